@@ -1,0 +1,1 @@
+"""Governed, persistent identity for AI agents."""

@@ -1,0 +1,1 @@
+"""The `soul` command: parse, call one operation, render."""

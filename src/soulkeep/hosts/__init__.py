@@ -1,0 +1,1 @@
+"""Integrations with the programs that run agents."""

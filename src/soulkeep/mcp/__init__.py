@@ -1,0 +1,1 @@
+"""The MCP server, which holds an agent's authority and no more."""

@@ -1,0 +1,1 @@
+"""What a soul remembers and how it feels about it."""

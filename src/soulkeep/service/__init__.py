@@ -1,0 +1,1 @@
+"""The operations. Each one authorises, decides and commits."""

@@ -1,0 +1,1 @@
+"""The database and its signed journal. All SQL lives here."""

@@ -1,0 +1,1 @@
+"""Files on disk: finding, reading, publishing and watching them."""
