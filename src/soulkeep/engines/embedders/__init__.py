@@ -1,0 +1,1 @@
+"""Embedders. Each is imported only when it is used."""

@@ -1,0 +1,103 @@
+"""The default embedder: all-MiniLM-L6-v2 as an int8 ONNX model, run on the CPU."""
+
+import functools
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from soulkeep.memory.embedding import EmbedderUnavailable
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+WEIGHTS = "onnx/model_quantized.onnx"
+MAX_TOKENS = 256
+RETRY_AFTER_SECONDS = 300
+
+
+class MiniLMEmbedder:
+    """Fetches its model (23 MB) into the Hugging Face cache the first time that it is needed."""
+
+    name = "minilm"
+    dimensions = 384
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._model: _Model | None = None
+        self._failure = ""
+        self._retry_at = 0.0
+
+    def embed(self, text: str) -> NDArray[np.float32]:
+        return self._loaded().embed(text)
+
+    def embed_batch(self, texts: list[str]) -> list[NDArray[np.float32]]:
+        # The model picks its int8 scale for each run, so in a padded batch a text's vector would
+        # depend on its companions. One run for each text, across the cores, is exact and as fast.
+        model = self._loaded()
+        if len(texts) < 8:
+            return [model.embed(text) for text in texts]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(model.embed, texts))
+
+    def _loaded(self) -> "_Model":
+        with self._lock:
+            if self._model is None and time.monotonic() >= self._retry_at:
+                try:
+                    self._model = _Model(_fetch("tokenizer.json"), _fetch(WEIGHTS))
+                except Exception as error:  # The three libraries share no narrower base class.
+                    self._failure = type(error).__name__
+                    self._retry_at = time.monotonic() + RETRY_AFTER_SECONDS
+            if self._model is None:
+                raise EmbedderUnavailable(
+                    f"The model {REPOSITORY} could not be fetched or loaded ({self._failure}).",
+                    "It is fetched from huggingface.co once, when that can be reached.",
+                )
+            return self._model
+
+
+@functools.cache
+def shared_minilm() -> MiniLMEmbedder:
+    """One copy of the model serves the whole process."""
+    return MiniLMEmbedder()
+
+
+class _Model:
+    def __init__(self, tokenizer: Path, weights: Path) -> None:
+        # Official builds of ONNX Runtime report usage to Microsoft unless this is set on import.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime  # type: ignore[import-untyped]
+        from tokenizers import Tokenizer, Truncation
+
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._truncation = Truncation(MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+
+    def embed(self, text: str) -> NDArray[np.float32]:
+        encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        ids = np.array([encoding.ids], dtype=np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        mean: NDArray[np.float32] = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+
+def _fetch(filename: str) -> Path:
+    # Importing huggingface_hub takes longer than a recall, so look in its cache first.
+    cache_home = os.environ.get("XDG_CACHE_HOME", "~/.cache")
+    hub_home = os.environ.get("HF_HOME", f"{cache_home}/huggingface")
+    cache = Path(os.environ.get("HF_HUB_CACHE", f"{hub_home}/hub")).expanduser()
+    cached = cache / f"models--{REPOSITORY.replace('/', '--')}/snapshots/{REVISION}/{filename}"
+    if cached.exists():
+        return cached
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(REPOSITORY, filename, revision=REVISION, cache_dir=cache))

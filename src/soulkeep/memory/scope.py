@@ -1,0 +1,31 @@
+"""Scope tags, such as `org:sales:leads` and the pattern `org:sales:*`."""
+
+import re
+from collections.abc import Iterable
+
+from soulkeep.errors import BadInput
+
+_GRAMMAR = re.compile(r"(?:[a-z0-9_-]+:)*(?:[a-z0-9_-]+|\*)")
+
+
+def check_scopes(scopes: Iterable[str]) -> None:
+    for scope in scopes:
+        if not _GRAMMAR.fullmatch(scope):
+            raise BadInput(
+                f"{scope!r} is not a scope.",
+                "Join lowercase letters, digits, _ and - with colons, as in org:sales:leads. "
+                "The last part may be *.",
+            )
+
+
+def contains(outer: str, inner: str) -> bool:
+    """Whether `outer` covers `inner`: `a:*` covers `a` and all below it, and `*` covers all."""
+    if outer.endswith("*"):
+        return f"{inner}:".startswith(outer[:-1])
+    return outer == inner
+
+
+def overlap(first: Iterable[str], second: Iterable[str]) -> bool:
+    """Whether a scope on either side covers one on the other."""
+    others = tuple(second)
+    return any(contains(a, b) or contains(b, a) for a in first for b in others)
