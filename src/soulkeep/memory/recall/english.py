@@ -1,0 +1,30 @@
+"""The little English that recall knows: function words and irregular forms."""
+
+_STOP_WORDS = """
+a about after again all also am an and any are as at be because been before being both but by
+ca can could did do does doing done during each for from had has have having he her here hers
+herself him himself his how i if in into is it its itself just me might more most my myself no
+nor not of off on once only or other our ours out over own shall she should so some such than
+that the their theirs them themselves then there these they this those through to too up us
+very was we were what when where which while who whom whose why will with wo would you your
+yours yourself
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+# A stemmer cuts endings; it cannot tell that "bought" is "buy".
+_IRREGULAR = """
+become became; begin began begun; break broke broken; bring brought; build built; buy bought;
+catch caught; child children; choose chose chosen; come came; draw drew drawn; drink drank;
+drive drove driven; eat ate eaten; fall fell fallen; favorite favourite; feed fed; feel felt;
+fight fought; find found; fly flew flown; foot feet; forget forgot forgotten; get got gotten;
+give gave given; go went gone goes; grow grew grown; hang hung; hear heard; hide hid hidden;
+hold held; keep kept; know knew known; lead led; learn learnt; lend lent; lose lost; make made;
+man men; mean meant; meet met; mouse mice; pay paid; ride rode ridden; run ran; say said;
+see saw seen; sell sold; send sent; show shown; sing sang sung; sit sat; sleep slept;
+speak spoke spoken; spend spent; stand stood; steal stole stolen; swim swam; take took taken;
+teach taught; tell told; think thought; throw threw thrown; tooth teeth; understand understood;
+wake woke; wear wore worn; wife wives; win won; woman women; write wrote written
+"""
+BASE_FORMS = {
+    form: base for base, *forms in map(str.split, _IRREGULAR.split(";")) for form in forms
+}

@@ -1,0 +1,90 @@
+"""Text as search terms, in any script."""
+
+import functools
+import itertools
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+
+import Stemmer
+
+from soulkeep.memory.recall.english import BASE_FORMS, STOP_WORDS
+
+# Chinese, Japanese and Thai put no space between words, and Korean joins particles to them, so
+# their terms are pairs of characters. A Han or Hangul character can be a word by itself, too.
+_WORD_SIGNS = "\u3005\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+_SOUND_SIGNS = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u3096\u30a1-\u30fa\u30fc"
+_UNSPACED = _WORD_SIGNS + _SOUND_SIGNS
+# `\w` leaves out the vowel signs of Indic scripts, which would cut their words apart.
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+|[{_EMOJI}]")
+_UNSPACED_SIGN = re.compile(f"[{_UNSPACED}]")
+_WORD_SIGN = re.compile(f"[{_WORD_SIGNS}]")
+# Accents, Hebrew and Arabic vowel points and invisible joiners, which writers use or leave out.
+_OPTIONAL_MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u0670\u200b-\u200d]")
+_CLITIC = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b")
+_LANGUAGE_OF_SCRIPT = {
+    "LATIN": "english",
+    "CYRILLIC": "russian",
+    "GREEK": "greek",
+    "ARABIC": "arabic",
+    "DEVANAGARI": "hindi",
+}
+_LONGEST_STEMMED_WORD = 40
+_stemming = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Remove the differences that a search should not see: case, width and optional marks."""
+    if text.isascii():
+        return text.lower()
+    # The breve stays on й, which is a letter of its own.
+    decomposed = unicodedata.normalize("NFKD", text).casefold().replace("и\u0306", "й")
+    return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", decomposed))
+
+
+def words(text: str) -> list[str]:
+    """The folded words of a text. A run of unspaced script counts as one."""
+    return _WORD.findall(_CLITIC.sub("", fold(text)))
+
+
+def terms(text: str) -> list[str]:
+    """The stems of a text's words, in order. Stop words count only where there is nothing else."""
+    every = words(text)
+    telling = [word for word in every if word not in STOP_WORDS]
+    return [term for word in telling or every for term in _terms_of(word)]
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether the text begins in a script that does not mark where words end."""
+    return _UNSPACED_SIGN.match(text) is not None
+
+
+def is_mostly_latin(text: str) -> bool:
+    letters = [letter for letter in fold(text) if letter.isalpha()]
+    return 2 * sum(letter.isascii() for letter in letters) >= len(letters)
+
+
+def _terms_of(word: str) -> Iterator[str]:
+    if len(word) > 1 and is_unspaced(word):
+        yield from map("".join, itertools.pairwise(word))
+        yield from _WORD_SIGN.findall(word)
+    else:
+        yield _stem(word) if len(word) <= _LONGEST_STEMMED_WORD else word
+
+
+def _stem(word: str) -> str:
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    if script not in _LANGUAGE_OF_SCRIPT:
+        return word
+    with _stemming:
+        stem: str = _stemmer(_LANGUAGE_OF_SCRIPT[script]).stemWord(BASE_FORMS.get(word, word))
+    return stem
+
+
+@functools.cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    return Stemmer.Stemmer(language)
