@@ -1,0 +1,130 @@
+"""Lossless context: a long conversation fitted to a window, with every original kept.
+
+The newest messages stay whole. Older ones become summaries (level 1), then lists of topics
+(level 2), then one line that says they exist (level 3). Compacted text is worked out from the
+originals each time and never stored, so erasing a message leaves no trace of it in a summary.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput
+from soulkeep.memory.prose import sentences, shorten
+from soulkeep.memory.psyche.topics import keywords
+
+SUMMARY_SENTENCES = 2
+TOPIC_WORDS = 10
+
+
+class Message(Struct, frozen=True):
+    number: int
+    role: str
+    content: str
+    at: datetime
+
+
+class Node(Struct, frozen=True):
+    id: str
+    """The numbers of the messages that it stands for, such as `9-16`."""
+    level: int
+    text: str
+
+
+class Window(Struct, frozen=True):
+    nodes: list[Node]
+    tokens: int
+
+    @property
+    def text(self) -> str:
+        return "".join(node.text for node in self.nodes)
+
+
+def span_of(node_id: str) -> tuple[int, int]:
+    first, _, last = node_id.partition("-")
+    if not all(end.isdecimal() and len(end) < 10 for end in (first, last or first)):
+        raise BadInput(f"{node_id!r} names no messages.", "Give a number, or a range such as 9-16.")
+    return int(first), int(last or first)
+
+
+def assemble(messages: Sequence[Message], budget: int, count: Callable[[str], int]) -> Window:
+    """Every message is in exactly one node, and the nodes fit `budget` as `count` measures it."""
+    whole = _fit(messages, _whole, 1, budget, count)
+    if len(whole) == len(messages):
+        return _window(whole, count)
+    room = budget - count(_pointer(messages).text)
+    if room < 0:
+        raise BadInput(f"A window needs at least {budget - room} tokens, not {budget}.")
+    nodes: list[Node] = []
+    for compact, block, share in ((_whole, 1, 0.6), (_summary, 8, 0.65), (_topics, 32, 1)):
+        allowed = int(room * share)
+        if compact is _whole and count(_whole(messages[-1:]).text) <= room:
+            allowed = max(allowed, count(_whole(messages[-1:]).text))
+        if fitted := _fit(messages, compact, block, allowed, count):
+            first = span_of(fitted[0].id)[0]
+            messages = [message for message in messages if message.number < first]
+            room -= _window(fitted, count).tokens
+            nodes = fitted + nodes
+    return _window([_pointer(messages), *nodes] if messages else nodes, count)
+
+
+def _fit(
+    messages: Sequence[Message],
+    compact: Callable[[Sequence[Message]], Node],
+    block: int,
+    room: int,
+    count: Callable[[str], int],
+) -> list[Node]:
+    """As many of the newest blocks as fit. Blocks go by number, so they hold still over time."""
+    nodes = []
+    for _, group in itertools.groupby(reversed(messages), lambda m: (m.number - 1) // block):
+        node = compact(list(group)[::-1])
+        room -= count(node.text)
+        if room < 0:
+            break
+        nodes.append(node)
+    return nodes[::-1]
+
+
+def _window(nodes: list[Node], count: Callable[[str], int]) -> Window:
+    return Window(nodes, sum(count(node.text) for node in nodes))
+
+
+def _whole(messages: Sequence[Message]) -> Node:
+    (message,) = messages
+    return Node(str(message.number), 0, f"{message.role}: {message.content}\n")
+
+
+def _summary(messages: Sequence[Message]) -> Node:
+    """The sentences that between them cover the most keywords, in their order."""
+    lines = [
+        (f"{message.role}: {line}", keywords(line).keys())
+        for message in messages
+        for line in (shorten(sentence, 140) for sentence in sentences(message.content))
+    ]
+    uncovered = Counter(term for _, found in lines for term in found)
+    chosen = set()
+    for _ in range(min(SUMMARY_SENTENCES, len(lines))):
+        best = max(range(len(lines)), key=lambda i: sum(uncovered[term] for term in lines[i][1]))
+        chosen.add(best)
+        for term in lines[best][1]:
+            uncovered[term] = 0
+    return _compacted(messages, 1, " ".join(lines[number][0] for number in sorted(chosen)))
+
+
+def _topics(messages: Sequence[Message]) -> Node:
+    counts = Counter(word for message in messages for word in keywords(message.content).values())
+    common = (shorten(word, 24) for word, _ in counts.most_common(TOPIC_WORDS))
+    return _compacted(messages, 2, f"About {', '.join(common)}")
+
+
+def _pointer(messages: Sequence[Message]) -> Node:
+    return _compacted(messages, 3, "Not shown")
+
+
+def _compacted(messages: Sequence[Message], level: int, text: str) -> Node:
+    span = f"{messages[0].number}-{messages[-1].number}"
+    return Node(span, level, f"[messages {span}] {text}\n")

@@ -1,0 +1,200 @@
+"""Reading claims out of English text, with no model.
+
+A clause counts only if it opens with its subject and states something outright, so questions,
+wishes, quotations and reported speech give nothing. Clauses have a bounded length, which keeps
+the whole reading linear.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from soulkeep.memory.knowledge import values, vocabulary
+from soulkeep.memory.knowledge.claim import USER, Claim
+from soulkeep.memory.knowledge.predicates import (
+    LISTED,
+    Phrasing,
+    Predicate,
+    attribute,
+    claim_by,
+    claims_of,
+    read_predicate,
+)
+from soulkeep.memory.prose import plain, sentences
+
+MAX_CLAUSE_CHARACTERS = 200
+
+_QUOTED = re.compile(
+    r'```.*?(?:```|\Z)|"[^"\n]* [^"\n]* [^"\n]*+"|^>[^\n]*', re.DOTALL | re.MULTILINE
+)
+_UNASSERTED = re.compile(
+    r"\b(?:unless|suppose|supposing|imagine|pretend|hypothetically|translate|kidding|joking"
+    r"|(?:let's|to) say|for example|(?<!even )if(?! (?:that|it) (?:helps|matters)))\b",
+    re.IGNORECASE,
+)
+_REPORTING = re.compile(r"(?<!\bI )\b(?:said|says|wrote|writes|thinks?|claims?|wish|hope)\b")
+_CONTRACTIONS = [
+    (re.compile(pattern, re.IGNORECASE), expansion)
+    for pattern, expansion in {
+        r"\bcan'?t\b": "cannot",
+        r"\b(do|does|is|are|have|has)n'?t\b": r"\1 not",
+        r"\bi'?m\b": "I am",
+        r"\b(i|we)'ve\b": r"\1 have",
+        r"\bwe're\b": "we are",
+        r"\bname's\b": "name is",
+        r"\bfavourite\b": "favorite",
+        r"(?<=favorite )colour\b": "color",
+    }.items()
+]
+_JOINT = re.compile(r"(, (?:and|or|but) |, |; |: | [-–] |—| (?:and|or|nor|but|so|because) )")
+_OPENERS = re.compile(
+    r"(?:[-*•] )?(?:(?:actually|also|and|anyway|btw|but|by the way|currently|fyi|hello|hey|hi"
+    r"|honestly|just so you know|now|nowadays|oh|ok|okay|personally|please|recently|so|then"
+    r"|these days|well|yes|yeah|yesterday|(?:remember|note)(?: that)?"
+    r"|(?:last|this|since|as of) \w+) )*",
+    re.IGNORECASE,
+)
+_NAME = r"[^\W\d_a-z][\w.-]*(?:'[A-Z]\w+)?"
+_RELATIVE = "|".join(sorted(vocabulary.RELATIVES))
+_SUBJECT = re.compile(
+    rf"""(?: (?P<self>(?i:i|we|my|our|(?:the\ )?user)) | (?P<name>{_NAME}(?:\ {_NAME}){{0,2}}) )
+    (?P<owns>'s|(?<=\b[Mm][Yy])|(?<=\b[Oo]ur))?
+    (?: (?(owns)|(?!))\ (?:best\ |older\ |younger\ |new\ )?(?P<relative>{_RELATIVE})
+        (?:\ (?P<called>{_NAME}))?(?P<theirs>'s)? )?
+    \ (?P<rest>.+)""",
+    re.VERBOSE,
+)
+_ATTRIBUTE = re.compile(
+    r"(?:new |current |first |full )?((?:[a-z-]+ ){0,2}?[a-z-]+) "
+    r"(?:(?:has )?changed(?: from .+?)? to|(?=is |are ))(.+)"
+)
+_CALL_ME = re.compile(r"(?:you can |just )?call me (.+)", re.IGNORECASE)
+
+
+class Reading(Struct, frozen=True):
+    claims: list[Claim]
+    complete: bool
+    """The text says nothing besides its claims."""
+
+
+def read_claims(text: str, speaker: str = USER) -> Reading:
+    """The claims in `text`, in which "I" is `speaker`."""
+    asserted, quotations = _QUOTED.subn("\n", plain(text))
+    claims: dict[str, Claim] = {}
+    complete = not quotations
+    for sentence in sentences(asserted):
+        for clause, found in _Sentence(speaker).read(sentence):
+            claims |= {claim.statement: claim for claim in found}
+            complete &= bool(found) or _is_filler(clause)
+    return Reading(list(claims.values()), complete and bool(claims))
+
+
+def _is_filler(clause: str) -> bool:
+    rest = clause[_length_of_openers(f"{clause} ") :].lower().split()
+    corrects = len(rest) <= 3 and rest[:1] in (["no"], ["not"], ["correction"])
+    return corrects or vocabulary.SMALL_TALK.issuperset(rest)
+
+
+def _length_of_openers(clause: str) -> int:
+    match = _OPENERS.match(clause)
+    return match.end() if match else 0
+
+
+class _Sentence:
+    """Reads clause after clause, since one may borrow its subject or its verb from the last."""
+
+    def __init__(self, speaker: str) -> None:
+        self._speaker = speaker
+        self._subject = ""
+        self._single = True
+        self._listing: tuple[Phrasing, Predicate] | None = None
+
+    def read(self, sentence: str) -> Iterator[tuple[str, list[Claim]]]:
+        for pattern, expansion in _CONTRACTIONS:
+            sentence = pattern.sub(expansion, sentence)
+        asserted = not _UNASSERTED.search(sentence)
+        body = " ".join(sentence.replace('"', "").split()).rstrip(".!? ")
+        parts = ["", *_JOINT.split(body)]
+        for position in range(0, len(parts), 2):
+            joint, clause = parts[position : position + 2]
+            asked = position == len(parts) - 2 and "?" in sentence[-3:]
+            asserted &= not _REPORTING.search(clause)
+            readable = asserted and not asked and len(clause) <= MAX_CLAUSE_CHARACTERS
+            yield clause, self._clause(joint, clause) if readable else []
+
+    def _clause(self, joint: str, clause: str) -> list[Claim]:
+        clause = clause[_length_of_openers(clause) :]
+        listing, self._listing = self._listing, None
+        if match := _CALL_ME.match(clause):
+            return _attribute(self._speaker, "name", values.person(match[1]))
+        if (match := _SUBJECT.match(clause)) and (found := self._about(match)):
+            return found
+        if match and match["self"]:
+            self._subject = ""
+        if not self._subject:
+            return []
+        if found := self._predicate(clause):
+            return found
+        if listing and _is_list_item(joint, clause):
+            self._listing = phrasing, predicate = listing
+            claim = claim_by(phrasing, self._subject, clause, predicate, single=self._single)
+            return [claim] if claim else []
+        self._subject = ""
+        return []
+
+    def _about(self, match: re.Match[str]) -> list[Claim]:
+        if match["name"] and match["name"].split()[0].lower() in vocabulary.NOT_NAMES:
+            return []
+        owner = match["name"] or self._speaker
+        relative, rest = match["relative"], match["rest"]
+        found = []
+        self._subject, self._single = owner, True
+        if relative:
+            is_named = not match["called"] and not match["theirs"] and rest.startswith("is ")
+            name = match["called"] or (values.person(rest[3:]) if is_named else "")
+            only = relative in vocabulary.ONLY_RELATIVES
+            found = _attribute(owner, relative, name, exclusive=only)
+            self._subject = name or f"{owner}'s {relative}"
+            self._single = bool(name) or relative in vocabulary.CLOSE_RELATIVES
+        if match["theirs"] if relative else match["owns"] is not None:
+            return found + self._possession(rest)
+        if match["self"] and not relative and (said := read_predicate(rest)).text[:3] == "be ":
+            found = _attribute(owner, "name", "" if said.denied else values.person(said.text[3:]))
+        return found + self._predicate(rest)
+
+    def _predicate(self, said: str) -> list[Claim]:
+        predicate = read_predicate(said)
+        found = []
+        for claim, phrasing in claims_of(self._subject, predicate, single=self._single):
+            found.append(claim)
+            self._listing = (phrasing, predicate) if phrasing.relation in LISTED else None
+        return found
+
+    def _possession(self, said: str) -> list[Claim]:
+        subject, self._subject = self._subject, ""
+        if not (match := _ATTRIBUTE.match(said)):
+            return []
+        name, predicate = match[1], read_predicate(match[2])
+        rest = predicate.text.removeprefix("be ")
+        if name in ("name", "last name"):
+            value = values.given_name(rest)
+        elif name.startswith(("favorite ", "preferred ")):
+            value = values.thing(rest.removeprefix("the "))
+        elif name == "age" or name.rpartition(" ")[2] in vocabulary.ATTRIBUTES:
+            value = values.detail(rest)
+        else:
+            value = ""
+        return _attribute(subject, name, value, exclusive=self._single, denied=predicate.denied)
+
+
+def _attribute(
+    subject: str, name: str, value: str, *, exclusive: bool = True, denied: bool = False
+) -> list[Claim]:
+    return [attribute(subject, name, value, exclusive=exclusive, denied=denied)] if value else []
+
+
+def _is_list_item(joint: str, clause: str) -> bool:
+    words = values.thing(clause).lower().split()
+    joins_items = joint.strip(", ") in ("", "and", "or", "nor")
+    return joins_items and 0 < len(words) <= 3 and vocabulary.NOT_NAMES.isdisjoint(words)

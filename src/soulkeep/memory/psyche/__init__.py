@@ -1,0 +1,1 @@
+"""How a soul feels and grows: affect, significance, mood, bonds, self-image and dreams."""
