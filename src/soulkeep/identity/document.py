@@ -1,0 +1,157 @@
+"""A file read as passages, each in its layer. The text itself is never rewritten."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulkeep.identity import markdown, structured
+from soulkeep.identity.files import FileKind, kind_of
+from soulkeep.identity.layers import Layer, highest, layer_named_by
+from soulkeep.identity.passage import Form, Passage, passage_at
+from soulkeep.identity.profile import Profile, read_profile
+from soulkeep.identity.text import lines_of, squeeze
+
+_YAML_FENCE = re.compile(r" {0,3}(`{3,}|~{3,}) *(?:ya?ml)?\s*$", re.IGNORECASE)
+_LABEL = re.compile(r"(?:\*\*|__)[^\n*]{1,40}(?:\*\*|__):?|(?:\w+ ){0,3}\w+[:：]")
+_IDENTITY_FIELD = re.compile(
+    r"\W{0,6}(?:name|role|speciali[sz]ation|purpose|creature|archetype)[*_]{0,2}[:：]", re.I
+)
+_TRACK_RECORD = re.compile(r"\btrack[ _-]record\b", re.IGNORECASE)
+
+
+class Document(Struct, frozen=True):
+    path: str
+    text: str
+    passages: tuple[Passage, ...]
+    blocks: tuple[structured.Block, ...] = ()
+    profile: Profile = Profile()
+
+    @property
+    def invariants(self) -> list[Passage]:
+        return [passage for passage in self.passages if passage.layer is Layer.INVARIANT]
+
+
+def parse(path: str, text: str, pins: Collection[str] = (), *, as_notes: bool = False) -> Document:
+    """Read a file. `pins` are passages' texts, and `as_notes` lowers all but its invariants."""
+    document = _parse(path, text)
+    if not pins and not as_notes:
+        return document
+    return replace(document, passages=tuple(_pinned(document.passages, pins, as_notes)))
+
+
+@lru_cache(maxsize=64)
+def _parse(path: str, text: str) -> Document:
+    kind, lines = kind_of(path), lines_of(text)
+    if kind is FileKind.CONTRACT:
+        whole = replace(passage_at(lines, 0, len(lines), Form.CODE), layer=kind.layer)
+        return Document(path, text, (whole,) if whole.text else ())
+    passages = markdown.passages_of(lines)
+    if kind is FileKind.NOTES:
+        return Document(path, text, tuple(replace(p, layer=kind.layer) for p in passages))
+    passages = list(_layered(passages, kind))
+    if kind is FileKind.INSTRUCTIONS:
+        return Document(path, text, tuple(passages))
+    return _with_structured_form(path, text, lines, passages)
+
+
+def _layered(passages: list[Passage], kind: FileKind) -> Iterator[Passage]:
+    is_persona = kind is not FileKind.INSTRUCTIONS
+    named_by = lru_cache(maxsize=None)(layer_named_by)
+    title = label = Layer.BEHAVIOR
+    for passage in passages:
+        if passage.form is Form.TITLE:
+            title = named_by(passage.text)
+        if passage.form is not Form.ITEM:
+            # A bold line, or a few words and a colon, heads the list that follows it.
+            is_label = passage.form is Form.PROSE and _LABEL.fullmatch(passage.text)
+            label = named_by(passage.text) if is_label else Layer.BEHAVIOR
+        layers = [label, *map(named_by, passage.section)]
+        # Titles like "Who You Are" describe the whole file, so they do not raise all of it.
+        if title is Layer.INVARIANT or (not passage.section and title is not Layer.IDENTITY):
+            layers.append(title)
+        if is_persona and _names_the_agent(passage):
+            layers.append(Layer.IDENTITY)
+        layer = highest(layers)
+        if layer is Layer.BEHAVIOR and kind is FileKind.IDENTITY and _is_track_record(passage):
+            layer = Layer.NOTES
+        yield replace(passage, layer=layer)
+
+
+def _names_the_agent(passage: Passage) -> bool:
+    heads_the_file = passage.form in (Form.TITLE, Form.FRONT_MATTER)
+    return heads_the_file or _IDENTITY_FIELD.match(passage.text) is not None
+
+
+def _is_track_record(passage: Passage) -> bool:
+    return any(map(_TRACK_RECORD.search, passage.section))
+
+
+def _with_structured_form(path: str, text: str, lines: list[str], prose: list[Passage]) -> Document:
+    passages: list[Passage] = []
+    blocks: list[structured.Block] = []
+    if _is_all_yaml(lines, prose):
+        blocks.append(structured.read_block(path, lines, 0, len(lines)))
+        passages, prose = structured.passages_in(blocks[0], lines), []
+    for outer in prose:
+        start, end = outer.start + 1, outer.end - 1
+        if not (_is_yaml_container(outer) and structured.is_structured(lines[start:end])):
+            passages.append(outer)
+            continue
+        blocks.append(structured.read_block(path, lines, start, end))
+        passages += _unpacked(outer, blocks[-1], lines)
+    profile = read_profile(path, (block.data for block in blocks))
+    return Document(path, text, tuple(passages), tuple(blocks), profile)
+
+
+def _is_all_yaml(lines: list[str], prose: list[Passage]) -> bool:
+    """Told by its opening: a YAML key, with no front matter or fence around the form."""
+    contained = any(
+        _is_yaml_container(p) and structured.is_structured(lines[p.start : p.end]) for p in prose
+    )
+    if lines[:1] == ["---"] and prose[0].form is not Form.FRONT_MATTER:
+        lines = lines[1:]
+    return not contained and markdown.opens_with_yaml_key(lines) and structured.is_structured(lines)
+
+
+def _is_yaml_container(passage: Passage) -> bool:
+    if passage.form is not Form.CODE:
+        return passage.form is Form.FRONT_MATTER
+    opening, _, rest = passage.text.partition("\n")
+    fence = _YAML_FENCE.match(opening)
+    return fence is not None and rest.endswith(fence[1])
+
+
+def _unpacked(outer: Passage, block: structured.Block, lines: list[str]) -> Iterator[Passage]:
+    """The entries of a fence or front matter, between its two delimiters."""
+    opening, closing = (passage_at(lines, n, n + 1, Form.RULE) for n in (outer.start, block.end))
+    floor = outer.layer if outer.form is Form.CODE else Layer.BEHAVIOR
+    for inner in (opening, *structured.passages_in(block, lines), closing):
+        yield replace(
+            inner,
+            layer=highest((inner.layer, floor)),
+            section=outer.section + inner.section,
+            wrappers=outer.wrappers,
+        )
+
+
+def _pinned(
+    passages: tuple[Passage, ...], pins: Collection[str], as_notes: bool
+) -> Iterator[Passage]:
+    """A pin on a heading or key holds its whole section."""
+    wanted = {squeeze(pin) for pin in pins}
+    sections = {
+        passage.section
+        for passage in passages
+        if passage.form in (Form.HEADING, Form.KEY) and squeeze(passage.text) in wanted
+    }
+    for passage in passages:
+        above = (passage.section[: depth + 1] for depth in range(len(passage.section)))
+        if squeeze(passage.text) in wanted or not sections.isdisjoint(above):
+            yield replace(passage, layer=Layer.INVARIANT)
+        elif as_notes and passage.layer is not Layer.INVARIANT:
+            yield replace(passage, layer=Layer.NOTES)
+        else:
+            yield passage

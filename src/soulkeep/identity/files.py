@@ -1,0 +1,69 @@
+"""Which workspace files make up an identity. Paths are relative, with forward slashes."""
+
+import re
+from enum import StrEnum
+
+from soulkeep.identity.layers import Layer
+
+SOUL_FILE = "SOUL.md"
+
+
+class FileKind(StrEnum):
+    SOUL = "soul"
+    IDENTITY = "identity"
+    CONTRACT = "contract"
+    NOTES = "notes"
+    INSTRUCTIONS = "instructions"
+
+    @property
+    def layer(self) -> Layer:
+        """The layer of text that no heading raises."""
+        special = {FileKind.CONTRACT: Layer.INVARIANT, FileKind.NOTES: Layer.NOTES}
+        return special.get(self, Layer.BEHAVIOR)
+
+
+_NAMED = {
+    "soul.md": FileKind.SOUL,
+    "identity.md": FileKind.IDENTITY,
+    "contract.toml": FileKind.CONTRACT,
+    **dict.fromkeys(
+        ("tools.md", "user.md", "memory.md", "memories/memory.md", "memories/user.md"),
+        FileKind.NOTES,
+    ),
+}
+
+# The only hidden folders that hosts load instructions from.
+HOST_FOLDERS = frozenset(
+    {".claude", ".clinerules", ".codex", ".continue", ".cursor", ".gemini", ".github", ".windsurf"}
+)
+
+# `soul inject` writes these from the approved identity, so they are copies and not sources.
+_GENERATED = frozenset(
+    {
+        ".clinerules/soulkeep.md",
+        ".continue/rules/soulkeep.md",
+        ".github/instructions/soulkeep.instructions.md",
+        ".windsurf/rules/soulkeep.md",
+    }
+)
+
+_INSTRUCTIONS = re.compile(
+    r"""(?:.*/)? (?:claude|agents|gemini) (?:\.local|\.override)? \.md
+      | (?:heartbeat|bootstrap|boot|\.?hermes) (?:\.local|\.override)? \.md
+      | \.(?:cursor|windsurf|cline)rules
+      | (?:\.(?:claude|continue|cursor|windsurf)/rules|\.clinerules) /.+\.mdc?
+      | \.github/ (?:copilot-instructions|instructions/.+\.instructions) \.md
+    """,
+    re.VERBOSE,
+)
+
+
+def is_loaded_by_name(path: str) -> bool:
+    """Whether a host loads this file just for being there. Others are loaded by an import."""
+    folded = path.lower()
+    is_loaded = folded in _NAMED or _INSTRUCTIONS.fullmatch(folded) is not None
+    return is_loaded and folded not in _GENERATED
+
+
+def kind_of(path: str) -> FileKind:
+    return _NAMED.get(path.lower(), FileKind.INSTRUCTIONS)

@@ -1,0 +1,100 @@
+"""Cutting Markdown into passages, each placed under its headings."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+
+from markdown_it import MarkdownIt
+from msgspec.structs import replace
+
+from soulkeep.identity.passage import Form, Passage, passage_at
+
+# Link definitions make no tokens, so they are read as prose, like every other line.
+_PARSER = MarkdownIt("commonmark").disable(["reference", "inline", "text_join"])
+_FORMS = {
+    "heading_open": Form.HEADING,
+    "list_item_open": Form.ITEM,
+    "fence": Form.CODE,
+    "code_block": Form.CODE,
+    "html_block": Form.HTML,
+    "hr": Form.RULE,
+}
+_YAML_KEY = re.compile(r"""["']?\w[\w .-]*["']?:(?:\s|$)""")
+_HTML = re.compile(r"`[^`\n]*`|(<!--)|(-->)|<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?(?<!/)>")
+_VOID_TAGS = frozenset({"br", "hr", "img", "input", "link", "meta", "source"})
+_MAX_HEADING_CHARACTERS = 300
+
+
+def passages_of(lines: list[str]) -> list[Passage]:
+    """Every line that is not blank belongs to exactly one passage."""
+    body_start = _front_matter_end(lines)
+    front = [passage_at(lines, 0, body_start, Form.FRONT_MATTER)] if body_start else []
+    passages = [*front, *_blocks(lines, body_start)]
+    return [
+        replace(passage, wrappers=depth)
+        for passage, depth in zip(passages, _wrapper_depths(passages), strict=False)
+    ]
+
+
+def opens_with_yaml_key(lines: list[str]) -> bool:
+    first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
+    return _YAML_KEY.match(first) is not None
+
+
+def _front_matter_end(lines: list[str]) -> int:
+    if not lines or lines[0].rstrip() != "---":
+        return 0
+    close = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
+    inside = lines[1:close]
+    # Two horizontal rules around ordinary sections must not hide those sections' headings.
+    is_yaml = opens_with_yaml_key(inside) and not any(line.startswith("## ") for line in inside)
+    return close + 1 if close and is_yaml else 0
+
+
+def _blocks(lines: list[str], body_start: int) -> Iterator[Passage]:
+    tokens = _PARSER.parse("\n" * body_start + "\n".join(lines[body_start:]) + "\n")
+    headings: dict[int, str] = {}
+    seen_heading = False
+    for index, token in enumerate(tokens):
+        is_list = token.type.endswith("_list_open")
+        is_block = token.level == (1 if token.type == "list_item_open" else 0) and not is_list
+        if token.map is None or not is_block:
+            continue
+        form = _FORMS.get(token.type, Form.PROSE)
+        if form is Form.HEADING:
+            level = int(token.tag[1])
+            headings = {depth: name for depth, name in headings.items() if depth < level}
+            if level == 1 and not seen_heading:
+                form = Form.TITLE
+            else:
+                headings[level] = tokens[index + 1].content[:_MAX_HEADING_CHARACTERS]
+            seen_heading = True
+        start, end = token.map
+        yield replace(passage_at(lines, start, end, form), section=tuple(headings.values()))
+
+
+def _wrapper_depths(passages: list[Passage]) -> Iterator[int]:
+    steps = [0] * (len(passages) + 1)
+    for opened, closed in _wrapped_spans(passages):
+        steps[opened + 1] += 1
+        steps[closed + 1] -= 1
+    return accumulate(steps)
+
+
+def _wrapped_spans(passages: list[Passage]) -> Iterator[tuple[int, int]]:
+    """The passages where each comment or element opens and closes."""
+    unclosed: dict[str, list[int]] = {}
+    for index, passage in enumerate(passages):
+        if passage.form is Form.CODE:
+            continue
+        for comment, comment_end, slash, tag in _HTML.findall(passage.text):
+            name = "!" if comment or comment_end else tag.lower()
+            if comment_end or slash:
+                if unclosed.get(name):
+                    yield unclosed[name].pop(), index
+            elif name and name not in _VOID_TAGS:
+                unclosed.setdefault(name, []).append(index)
+    for name, indexes in unclosed.items():
+        # In prose, a tag that never closes is a placeholder such as <file>.
+        lasting = (n for n in indexes if name == "!" or passages[n].form is Form.HTML)
+        yield from ((index, len(passages) - 1) for index in lasting)

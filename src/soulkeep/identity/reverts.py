@@ -1,0 +1,24 @@
+"""Undoing one change while keeping those made after it."""
+
+from soulkeep.identity.alignment import conform
+from soulkeep.identity.change import compare
+from soulkeep.identity.document import parse
+from soulkeep.identity.merge import merge
+from soulkeep.identity.passage import Form
+from soulkeep.identity.text import lines_of
+
+
+def revert_target(path: str, before: str, after: str, current: str) -> str:
+    """The text to return `after` to.
+
+    That is `before`, unless the change opened a section that later text has joined. Then the
+    heading stays, so that the later text does not fall under the section above.
+    """
+    undone = compare(parse(path, before), parse(path, after))
+    opened = {p.section for p in undone.added if p.form in (Form.HEADING, Form.KEY)}
+    joined = {p.section for p in compare(parse(path, after), parse(path, current)).added}
+    if undone.removed or (opened.isdisjoint(joined) and merge(after, current, before).clean):
+        return before
+    dropped = {n for p in undone.added if p.is_statement for n in range(p.start, p.end)}
+    kept = [line for n, line in enumerate(lines_of(after)) if n not in dropped]
+    return conform("\n".join(kept) + "\n" * after.endswith(("\n", "\r")), like=after)

@@ -1,0 +1,34 @@
+"""Comparing texts by their words, whatever the case, markup or script."""
+
+import re
+
+from rapidfuzz.distance import Levenshtein
+
+from soulkeep.identity.text import normalized, sha256
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_SEPARATORS = r"\s!\"'()*,.:;?\[\]_`{|}~\-\u2010-\u2027\u3000-\u303f\ufeff"
+_WORD = re.compile(f"[{_UNSPACED}]|[^{_SEPARATORS}{_UNSPACED}]+")
+_LEADING_MARKUP = re.compile(r"\A\s*(?:#+|[+>]|\d+[.)])\s")
+
+
+def words_of(text: str) -> list[str]:
+    """Scripts written without spaces give one word for each character."""
+    return _WORD.findall(normalized(_LEADING_MARKUP.sub("", text)).casefold())
+
+
+def spaced_words(text: str) -> str:
+    """The words with a space on each side, so that a substring test finds whole words."""
+    return f" {' '.join(words_of(text))} "
+
+
+def fingerprint(text: str) -> str:
+    """Equal for two passages that differ only in case, spacing, bullets or punctuation."""
+    return sha256(spaced_words(text))[:16]
+
+
+def distance(before: str, after: str, *, floor: int = 1) -> float:
+    """The share of words changed, from 0 to 1. Texts under `floor` words count as that long."""
+    old, new = words_of(before), words_of(after)
+    # The hint keeps the cost near linear for the usual case of a small edit to a long text.
+    return Levenshtein.distance(old, new, score_hint=32) / max(len(old), len(new), floor)
