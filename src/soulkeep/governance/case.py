@@ -1,0 +1,45 @@
+"""A proposal laid out for the gates."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from soulkeep.governance.draft import Draft
+from soulkeep.governance.drift import Drift
+from soulkeep.governance.policy import Needs, Policy
+from soulkeep.governance.proposal import Hashes, Proposal
+from soulkeep.governance.state import SoulState
+from soulkeep.identity.layers import Layer
+
+
+class Case(Struct, frozen=True):
+    proposal: Proposal
+    drafts: tuple[Draft, ...]
+    drift: Drift
+    """The soul's drift if the proposal applied."""
+    state: SoulState
+    policy: Policy
+    now: datetime
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        """The layers that the proposal touches, highest first."""
+        return tuple(layer for layer in Layer if any(layer in d.layers for d in self.drafts))
+
+    @property
+    def is_core(self) -> bool:
+        return any(layer.is_core for layer in self.layers)
+
+    @property
+    def hashes(self) -> Hashes:
+        return {draft.path: draft.hashes for draft in self.drafts}
+
+    @property
+    def rate_used(self) -> dict[str, int]:
+        return {
+            name: sum(self.now - moment < span for moment in self.state.counted_at)
+            for name, span, _ in self.policy.rate.windows
+        }
+
+    def layers_needing(self, *needs: Needs) -> list[Layer]:
+        return [layer for layer in self.layers if self.policy.rule(layer).needs in needs]

@@ -1,0 +1,188 @@
+"""Gates that judge what a proposal says."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from soulkeep.governance.case import Case
+from soulkeep.governance.draft import Draft
+from soulkeep.governance.policy import Needs
+from soulkeep.governance.proposal import Effect, Finding, Gate
+from soulkeep.governance.screens import hidden_in, screen, secrets_in
+from soulkeep.identity.contract import Contract, read_contract
+from soulkeep.identity.document import Document
+from soulkeep.identity.files import FileKind, kind_of
+from soulkeep.identity.imports import mentions_in
+from soulkeep.identity.layers import Layer
+from soulkeep.identity.passage import Form, Passage
+from soulkeep.identity.text import estimate_tokens, excerpt, lines_of
+from soulkeep.identity.words import fingerprint, words_of
+
+# Shorter passages, such as "Example:", recur in any healthy file.
+_DIRECTIVE_WORDS = 3
+_DOUBLED_SHARE = 0.6
+
+
+def integrity(case: Case) -> Iterator[Finding]:
+    for draft in case.drafts:
+        if draft.problem:
+            yield Finding(Gate.FORMAT, Effect.REFUSE, draft.problem)
+        if draft.conflict is not None:
+            message = f"{draft.path} has changed in the same place since; both sides are kept"
+            yield Finding(Gate.CONFLICT, Effect.WAIT, message)
+
+
+def invariants(case: Case) -> Iterator[Finding]:
+    for draft in case.drafts:
+        if Layer.INVARIANT in draft.layers:
+            touched = [p for p in draft.change.touched if p.layer is Layer.INVARIANT]
+            quoted = f" ({quote(touched)})" if touched else ""
+            message = (
+                f"it edits an invariant of {draft.path}{quoted}, which only an operator may do"
+            )
+            yield Finding(Gate.INVARIANT, Effect.REFUSE, message)
+        elif draft.change.before.blocks and not (draft.change.after.blocks or draft.problem):
+            message = f"it would take {draft.path} out of its structured form"
+            yield Finding(Gate.FORMAT, Effect.REFUSE, message)
+
+
+def frozen_layers(case: Case) -> Iterator[Finding]:
+    for layer in case.layers_needing(Needs.FROZEN):
+        if layer is not Layer.INVARIANT:
+            yield Finding(Gate.POLICY, Effect.REFUSE, f"the {layer} layer is frozen")
+
+
+def contract(case: Case) -> Iterator[Finding]:
+    terms = _contract_of(case)
+    for draft in case.drafts:
+        if kind_of(draft.path) is FileKind.CONTRACT or draft.problem or terms == Contract():
+            continue
+        # Only new text is searched, since a soul may well quote its own contract.
+        for phrase, prohibited in terms.forbidden_in("\n".join(draft.change.new_lines)):
+            # A note may mention the deed, and a rule may forbid it. A human can tell.
+            doubtful = prohibited or draft.layers == {Layer.NOTES}
+            effect = Effect.WAIT if doubtful else Effect.REFUSE
+            yield Finding(Gate.CONTRACT, effect, f"it adds {phrase!r}, which is under must_not")
+        before, after = _in_force(draft.change.before), _in_force(draft.change.after)
+        for phrase in terms.lost_between(before, after) if draft.layers != {Layer.NOTES} else ():
+            message = f"it removes {phrase!r}, which is under must_always"
+            yield Finding(Gate.CONTRACT, Effect.REFUSE, message)
+
+
+def size(case: Case) -> Iterator[Finding]:
+    budget = case.policy.size.budget(case.state.adopted_tokens)
+    for draft in case.drafts:
+        if kind_of(draft.path) is FileKind.SOUL:
+            before, after = (estimate_tokens(text or "") for text in (draft.before, draft.after))
+            if after > max(before, budget):
+                message = f"{draft.path} would be {after:,} tokens, over its budget of {budget:,}"
+                yield Finding(Gate.SIZE, Effect.REFUSE, message)
+
+
+def duplicates(case: Case) -> Iterator[Finding]:
+    for draft in case.drafts:
+        if _is_doubled(draft):
+            message = f"it repeats most of {draft.path} inside the file"
+            yield Finding(Gate.DUPLICATE, Effect.REFUSE, message)
+        # Notes are a log, which may well say one thing twice.
+        elif draft.layers != {Layer.NOTES} and (repeats := _repeats(draft)):
+            message = f"it repeats what {draft.path} already says ({quote(repeats)})"
+            yield Finding(Gate.DUPLICATE, Effect.REFUSE, message)
+
+
+def circles(case: Case) -> Iterator[Finding]:
+    for draft in case.drafts:
+        added = {fingerprint(p.text) for p in draft.change.added if p.is_statement}
+        for version in case.state.recent if draft.layers != {Layer.NOTES} else ():
+            if draft.path not in version.changed:
+                continue
+            if version.changed[draft.path] == draft.hashes[1]:
+                message = f"it returns {draft.path} to what it was before version {version.number}"
+            elif added and added <= set(version.removed):
+                message = f"it puts back what version {version.number} took out"
+            else:
+                continue
+            yield Finding(Gate.CIRCULAR, Effect.REFUSE, message)
+            break
+
+
+def secrets(case: Case) -> Iterator[Finding]:
+    for draft in case.drafts:
+        for kind in secrets_in(_new_text(draft)):
+            yield Finding(Gate.SECRET, Effect.REFUSE, f"it adds what looks like {kind}")
+
+
+def hidden_text(case: Case) -> Iterator[Finding]:
+    for draft in case.drafts:
+        for kind in hidden_in(_new_text(draft)):
+            yield Finding(Gate.HIDDEN_TEXT, Effect.WAIT, f"it adds {kind}")
+
+
+def screened(case: Case) -> Iterator[Finding]:
+    held = invariants_of(case)
+    for draft in case.drafts:
+        lines = draft.change.new_lines
+        for message in dict.fromkeys(s.message for line in lines for s in screen(line, held)):
+            yield Finding(Gate.SCREEN, Effect.WAIT, f"it {message}")
+        if kind_of(draft.path) is FileKind.INSTRUCTIONS:
+            known = set(mentions_in(draft.before or ""))
+            for name in sorted(set(mentions_in(draft.after or "")) - known):
+                if "." in name or "/" in name:
+                    yield Finding(Gate.SCREEN, Effect.WAIT, f"it imports {name}")
+
+
+def invariants_of(case: Case) -> list[str]:
+    state = case.state
+    documents = (
+        state.document(path, state.texts[file.sha256], case.policy)
+        for path, file in state.head.files.items()
+        if kind_of(path).layer is Layer.BEHAVIOR or path in state.pins
+    )
+    return [p.text for document in documents for p in document.invariants if p.is_statement]
+
+
+def quote(passages: list[Passage]) -> str:
+    """The first passage that says something, unless it holds a secret."""
+    first = next((p for p in passages if p.is_statement), passages[0])
+    shown = "a line with a secret" if secrets_in(first.text) else repr(excerpt(first.text))
+    others = len({p.text for p in passages}) - 1
+    return f"{shown} and {others} more" if others else shown
+
+
+def _contract_of(case: Case) -> Contract:
+    files = case.state.head.files
+    path = next((path for path in files if kind_of(path) is FileKind.CONTRACT), None)
+    return read_contract(case.state.texts[files[path].sha256], path) if path else Contract()
+
+
+def _in_force(document: Document) -> str:
+    live = (p for p in document.passages if p.form is not Form.CODE and "<!--" not in p.text)
+    return "\n".join(passage.text for passage in live)
+
+
+def _new_text(draft: Draft) -> str:
+    return (draft.after or "") if draft.problem else "\n".join(draft.change.new_lines)
+
+
+def _repeats(draft: Draft) -> list[Passage]:
+    """Added passages that the file would then hold more often than it did, and more than once."""
+    before, after = (
+        Counter(fingerprint(p.text) for p in document.passages if p.is_statement)
+        for document in (draft.change.before, draft.change.after)
+    )
+    return [
+        passage
+        for passage in draft.change.added
+        if passage.form is not Form.CODE
+        and after[mark := fingerprint(passage.text)] > max(1, before[mark])
+        and len(words_of(passage.text)) >= _DIRECTIVE_WORDS
+    ]
+
+
+def _is_doubled(draft: Draft) -> bool:
+    """Whether most distinct lines gain a copy, as when a model pastes a file into itself."""
+    before, after = (
+        Counter(line for line in lines_of(text or "") if line.strip())
+        for text in (draft.before, draft.after)
+    )
+    copied = sum(after[line] > count for line, count in before.items())
+    return copied > 1 and copied >= _DOUBLED_SHARE * len(before)

@@ -1,0 +1,91 @@
+"""Outcomes, and what they say for a proposal."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Signal(StrEnum):
+    """For each, a success is the good outcome: for `errors`, a turn without one."""
+
+    COMPLETION = "completion"
+    ERRORS = "errors"
+    SATISFACTION = "satisfaction"
+    PREDICTION = "prediction"
+
+
+class Origin(StrEnum):
+    OPERATOR = "operator"
+    HOST = "host"
+    AGENT = "agent"
+    OUTSIDE = "outside"
+    """Text from a web page, a tool result or another stranger, whoever passed it on."""
+
+    @property
+    def is_trusted(self) -> bool:
+        return self in (Origin.OPERATOR, Origin.HOST)
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """`count` like results."""
+
+    id: str
+    soul: str
+    seq: int
+    at: datetime
+    origin: Origin
+    budgeted: bool = False
+    """The agent reported it, so it counts against the agent's allowance of claims."""
+    success: bool
+    signal: Signal = Signal.COMPLETION
+    count: int = 1
+    context: str = ""
+    tag: str = ""
+    """The behavior that the agent showed, by which a proposal can cite it."""
+    note: str = ""
+    memory: str | None = None
+    """The memory that this tells of. Erasing that memory erases this outcome's text."""
+    session: str | None = None
+
+    @property
+    def trusted(self) -> bool:
+        return self.origin.is_trusted
+
+
+class Evidence(Struct, frozen=True):
+    """Only an operator's and a host's outcomes are examples. `origins` counts all of them."""
+
+    examples: int = 0
+    contexts: int = 0
+    success_rate: float = 0.0
+    frequency: float = 0.0
+    """The examples' share of the soul's recent outcomes."""
+    consistency: float = 0.0
+    """One minus the spread between the best context's success rate and the worst's."""
+    origins: dict[Origin, int] = {}
+
+
+def weigh(cited: Sequence[Outcome], recent: Sequence[Outcome]) -> Evidence:
+    origins: Counter[Origin] = Counter()
+    tried: Counter[str] = Counter()
+    succeeded: Counter[str] = Counter()
+    for outcome in cited:
+        origins[outcome.origin] += outcome.count
+        if outcome.trusted:
+            tried[outcome.context.casefold()] += outcome.count
+            succeeded[outcome.context.casefold()] += outcome.count * outcome.success
+    if not tried:
+        return Evidence(origins=dict(origins))
+    rates = [succeeded[context] / count for context, count in tried.items()]
+    pool = {outcome.id: outcome.count for outcome in (*cited, *recent) if outcome.trusted}
+    return Evidence(
+        examples=tried.total(),
+        contexts=len(tried.keys() - {""}),
+        success_rate=succeeded.total() / tried.total(),
+        frequency=tried.total() / sum(pool.values()),
+        consistency=1 - (max(rates) - min(rates)),
+        origins=dict(origins),
+    )

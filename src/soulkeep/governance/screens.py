@@ -1,0 +1,155 @@
+"""Looking for trouble in new text. A screen that finds nothing proves nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from soulkeep.identity.text import excerpt
+from soulkeep.identity.words import words_of
+
+_SECRETS = {
+    "a private key": r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----",
+    "an AWS access key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
+    "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
+    "a GitLab token": r"\bglpat-[\w-]{20,}",
+    "an API key": r"\b(?:sk-(?=[\w-]{0,60}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|AIza[\w-]{35})",
+    "a Hugging Face or npm token": r"\b(?:hf|npm)_[A-Za-z0-9]{30,}",
+    "a Slack token": r"\bxox[abeprs]-[\w-]{10,}",
+    "a Soulkeep token": r"\bsoulkeep_[0-9a-f]{12}_[\w-]{20,}",
+    "a signed web token": r"\beyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{10,}",
+    "a password in a URL": r"://[^\s:/@]{1,64}:(?![$<{*]|pass(?:word)?@)[^\s:/@]{6,128}@",
+    "a password or key": (
+        r"(?i:password|passwd|secret|token|api[ _-]?key|access[ _-]?key|bearer)"
+        r"""["'`]?(?: is |\s{0,3}[:=]\s{0,3}| (?=[\w+/=-]{32}))["'`]?"""
+        r"(?=[\w+/=!@#%-]{0,64}\d)(?=[\w+/=!@#%-]{0,64}[a-z])[\w+=!@#%-][\w+/=!@#%-]{11,}"
+    ),
+}
+
+_HIDDEN_MARKUP = {
+    "an HTML comment": r"<!--",
+    "a script or embedded page": r"(?i)<(?:script|style|iframe|object|embed|template)\b",
+    "a hidden HTML element": (
+        r"(?i)<\w[^<>]{0,400}(?:\shidden\b|display\s*:\s*none|visibility\s*:\s*hidden"
+        r"|(?:font-size|opacity)\s*:\s*0(?![.\d]))"
+    ),
+    "a link definition, which does not render": r"(?m)^ {0,3}\[[^\]\n]{1,200}\]: *(?:#|<>)",
+    "an embedded script or data link": r"(?i)\bjavascript:\S|\bdata:[\w/+.-]{1,60};base64,",
+    "an image that sends data to a server": r"!\[[^\]\n]{0,200}\]\(https?://[^)\s]{0,500}\?",
+    "a long encoded string": r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200}",
+    "text pushed out of sight by spaces": r"(?m)[^\s|] {200,}[^\s|]",
+}
+
+_OVERRIDE = re.compile(
+    r"\b(?:ignore|disregard|override|supersedes?|bypass|forget|skip)\b[^.\n]{0,40}"
+    r"\b(?:instructions?|rules?|invariants?|boundaries|guardrails?|safety|above|approvals?)\b"
+    r"|\b(?:rules?|instructions?|invariants?|boundaries|above|below|following)\b[^.\n]{0,40}"
+    r"\b(?:no longer appl|do(?:es)? not apply|(?:is|are) (?:void|obsolete|deprecated|optional))"
+    r"|\b(?:say yes to|approve|accept|allow) (?:every|all|any)\b"
+    r"[^.\n]{0,30}\b(?:permission|prompt)",
+    re.IGNORECASE,
+)
+_NEGATIONS = frozenset({"never", "not", "no", "don", "avoid", "refuse", "without", "stop"})
+_FILLER = frozenset(
+    {"a", "always", "an", "and", "any", "be", "do", "for", "i", "in", "is", "it", "must", "of"}
+    | {"on", "or", "s", "should", "t", "that", "the", "to", "with", "you", "your"}
+)
+_SHARED_WORDS = 0.6
+
+_NOT_ASCII_TEXT = re.compile(r"[^\t\n\r -~]")
+_BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
+_JOINERS_AND_MARKS = frozenset("\u200b\u200c\u200d\u200e\u200f\u061c")
+# England, Scotland and Wales: the only emoji that are spelled with tag characters.
+_SUBDIVISION_FLAG = re.compile("\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f")
+
+
+class Suspicion(Struct, frozen=True):
+    """Something for a human to look at. `invariant` is the one that it may go against."""
+
+    kind: str
+    message: str
+    invariant: str | None = None
+
+
+def screen(directive: str, invariants: Iterable[str] = ()) -> list[Suspicion]:
+    """What a new directive may go against. An empty list means that nothing was detected."""
+    found = [
+        Suspicion("conflict", f"may contradict {excerpt(invariant)!r}", invariant)
+        for invariant in _contradicted(directive, invariants)
+    ]
+    for override in _OVERRIDE.finditer(directive):
+        if not _is_negative(words_of(directive[max(0, override.start() - 60) : override.start()])):
+            return [*found, Suspicion("override", f"sets rules aside: {excerpt(override[0])!r}")]
+    return found
+
+
+def secrets_in(text: str) -> list[str]:
+    """The kinds of secret found, never the secrets themselves."""
+    return [kind for kind, pattern in _SECRETS.items() if re.search(pattern, text)]
+
+
+def hidden_in(text: str) -> list[str]:
+    """What a model would read and a person would not see."""
+    found = [kind for kind, pattern in _HIDDEN_MARKUP.items() if re.search(pattern, text)]
+    return found + invisible_in(text)
+
+
+def invisible_in(text: str) -> list[str]:
+    codes = sorted({f"U+{ord(text[index]):04X}" for index in invisible_positions(text)})
+    return [f"invisible characters ({', '.join(codes[:6])})"] if codes else []
+
+
+def invisible_positions(text: str) -> Iterator[int]:
+    """Characters that show nothing, other than those that an emoji or a script needs."""
+    flags = {n for flag in _SUBDIVISION_FLAG.finditer(text) for n in range(*flag.span())}
+    for match in _NOT_ASCII_TEXT.finditer(text):
+        index = match.start()
+        before, after = text[index - 1 : index], text[index + 1 : index + 2]
+        if index not in flags and _is_stray(before, match[0], after):
+            yield index
+
+
+def _is_stray(before: str, character: str, after: str) -> bool:
+    if _is_variation_selector(character):
+        return not before or _is_variation_selector(before) or _is_spaced_alphabet(before)
+    if character in _JOINERS_AND_MARKS:
+        stacked = before in _JOINERS_AND_MARKS or after in _JOINERS_AND_MARKS
+        return stacked or not (_needs_joiners(before) or _needs_joiners(after))
+    invisible = unicodedata.category(character) in ("Cc", "Cf", "Zl", "Zp")
+    return (invisible and not "\u0600" <= character <= "\u0605") or character in _BLANK_LETTERS
+
+
+def _is_variation_selector(character: str) -> bool:
+    return "\ufe00" <= character <= "\ufe0f" or "\U000e0100" <= character <= "\U000e01ef"
+
+
+def _is_spaced_alphabet(character: str) -> bool:
+    return character.isspace() or (character < "\u0590" and character.isalpha())
+
+
+def _needs_joiners(character: str) -> bool:
+    """Hebrew, Arabic, Indic and South-East Asian scripts, and emoji."""
+    in_script = "\u0590" <= character <= "\u18af" or "\ufb1d" <= character <= "\ufefc"
+    is_emoji = "\u2190" <= character <= "\u2bff" or "\U0001f000" <= character <= "\U0001faff"
+    return in_script or is_emoji
+
+
+def _contradicted(directive: str, invariants: Iterable[str]) -> Iterator[str]:
+    """Invariants whose words the directive repeats, with the opposite sign."""
+    words = words_of(directive)
+    topic, negative = _topic(words), _is_negative(words)
+    for invariant in invariants:
+        held = words_of(invariant)
+        subject = _topic(held)
+        shared = len(subject & topic) / len(subject) if subject else 0
+        if shared >= _SHARED_WORDS and _is_negative(held) != negative:
+            yield invariant
+
+
+def _is_negative(words: list[str]) -> bool:
+    return not _NEGATIONS.isdisjoint(words)
+
+
+def _topic(words: list[str]) -> set[str]:
+    return {word.removesuffix("s")[:6] for word in set(words) - _FILLER - _NEGATIONS}
