@@ -1,0 +1,17 @@
+"""Every table that the journal vouches for."""
+
+from typing import Any
+
+from soulkeep.store import records
+from soulkeep.store.table import Table
+
+SEALED: tuple[Table[Any], ...] = (
+    records.SOULS,
+    records.VERSIONS,
+    records.PROPOSALS,
+    records.OUTCOMES,
+    records.OPERATORS,
+    records.TOKENS,
+    records.MEMBERSHIPS,
+    records.WORKSPACES,
+)

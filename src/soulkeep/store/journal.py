@@ -1,0 +1,112 @@
+"""The journal: append-only events, hashed whole, chained per soul and for the whole store.
+
+The store's key signs the last event of each transaction, which the chain extends to all before
+it. An operator's own key endorses each event that the operator causes.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from soulkeep.governance.actors import Role
+from soulkeep.store.database import Connection
+from soulkeep.store.signing import Signer, canonical
+from soulkeep.store.table import column_value, damaged, ordering, placeholders, where
+
+COLUMNS = ("seq", "at", "soul", "role", "actor", "action", "correlation")
+_STORED = (*COLUMNS, "body", "hash", "signature", "endorsement")
+_INSERT = f"INSERT INTO events ({', '.join(_STORED)}) VALUES ({placeholders(len(_STORED))})"
+
+Seals = dict[str, dict[str, str | None]]
+"""By table and id, the salted hash of each row written. None is a row that was deleted."""
+
+
+class Event(Struct, omit_defaults=True, kw_only=True):
+    seq: int
+    at: datetime
+    role: Role
+    actor: str
+    action: str
+    soul: str | None = None
+    correlation: str | None = None
+    payload: dict[str, Any] = {}
+    """Ids, counts and names of things. Never users' text, which could then not be erased."""
+    seals: Seals = {}
+    previous: str = ""
+    previous_of_soul: str = ""
+    commits: bool = False
+    """It is the last of its transaction, so it must be signed."""
+
+    @property
+    def keys(self) -> tuple[object, ...]:
+        at, role = column_value(self.at), self.role.value
+        return self.seq, at, self.soul, role, self.actor, self.action, self.correlation
+
+
+class StoredEvent(Struct, frozen=True):
+    event: Event
+    body: str
+    hash: str
+    signature: str | None
+    endorsement: str | None
+
+
+_DECODER = msgspec.json.Decoder(Event)
+
+
+def hash_of(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()
+
+
+def signed_bytes(event_hash: str) -> bytes:
+    return f"soulkeep event\n{event_hash}".encode()
+
+
+def head(connection: Connection, **filters: object) -> tuple[int, str]:
+    """The number and hash of the latest event."""
+    clause, values = where(filters)
+    query = f"SELECT seq, hash FROM events WHERE {clause} ORDER BY seq DESC LIMIT 1"
+    seq, event_hash = next(connection.execute(query, values), (0, ""))
+    return seq, event_hash
+
+
+def write(
+    connection: Connection,
+    events: list[tuple[Event, Signer | None]],
+    store_key: Callable[[], Signer],
+) -> None:
+    """Chain, sign and insert one transaction's events, each given with its endorser."""
+    previous = head(connection)[1]
+    souls = {event.soul for event, _ in events if event.soul}
+    latest = {soul: head(connection, soul=soul)[1] for soul in souls}
+    events[-1][0].commits = True
+    rows = []
+    for event, endorser in events:
+        event.previous = previous
+        event.previous_of_soul = latest[event.soul] if event.soul else ""
+        body = canonical(event).decode()
+        previous = hash_of(body)
+        if event.soul:
+            latest[event.soul] = previous
+        signature = store_key().sign(signed_bytes(previous)) if event.commits else None
+        endorsement = endorser.sign(signed_bytes(previous)) if endorser else None
+        rows.append((*event.keys, body, previous, signature, endorsement))
+    connection.executemany(_INSERT, rows)
+
+
+def read(
+    connection: Connection, filters: Mapping[str, object], order: str, limit: int | None
+) -> Iterator[tuple[tuple[object, ...], StoredEvent]]:
+    """Each event, with the lookup columns that were stored beside it."""
+    clause, values = where(filters)
+    query = f"SELECT {', '.join(_STORED)} FROM events WHERE {clause}{ordering(order, limit)}"
+    for *keys, body, event_hash, signature, endorsement in connection.execute(query, values):
+        try:
+            event = _DECODER.decode(body)
+        except (msgspec.DecodeError, TypeError) as error:
+            raise damaged(f"event {keys[0]} cannot be read ({error})") from None
+        yield tuple(keys), StoredEvent(event, body, event_hash, signature, endorsement)

@@ -1,0 +1,123 @@
+"""The governance tables, and the records that belong to no layer above the store."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from soulkeep.governance.actors import Actor, Role
+from soulkeep.governance.drift import Drift
+from soulkeep.governance.evidence import Outcome, Signal
+from soulkeep.governance.observation import Tally
+from soulkeep.governance.peers import Membership
+from soulkeep.governance.policy import Policy
+from soulkeep.governance.proposal import Proposal
+from soulkeep.governance.versions import Version
+from soulkeep.store.signing import LockedKey
+from soulkeep.store.table import Table
+
+
+class SoulRecord(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    born: datetime
+    operator: str | None
+    soul_file: str
+    """SOUL.md, in the letter case that it was adopted in."""
+    policy: Policy
+    head: int = 1
+    baseline: int = 1
+    adopted_tokens: int
+    drift: Drift = Drift()
+    pins: dict[str, tuple[str, ...]] = {}
+    tallies: dict[Signal, Tally] = {}
+    """Every trusted outcome so far."""
+    paused_until: datetime | None = None
+    released: bool = False
+
+    @property
+    def folded_name(self) -> str:
+        return self.name.casefold()
+
+    def is_paused(self, now: datetime) -> bool:
+        return self.paused_until is not None and now < self.paused_until
+
+
+class Operator(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    since: datetime
+    public_key: str
+    under_passphrase: LockedKey
+    under_recovery_code: LockedKey
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(Role.OPERATOR, self.id, self.name)
+
+
+class Token(Struct, frozen=True, kw_only=True):
+    id: str
+    soul: str
+    role: Role
+    name: str
+    sha256: str
+    issued: datetime
+    expires: datetime | None = None
+    revoked: datetime | None = None
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.role, self.id, self.name, self.soul)
+
+    def is_live(self, now: datetime) -> bool:
+        return self.revoked is None and (self.expires is None or now < self.expires)
+
+
+class Workspace(Struct, frozen=True):
+    """A folder that holds a soul's files. Its id is the instance id."""
+
+    id: str
+    soul: str
+    root: str
+    since: datetime
+
+
+class Published(Struct, frozen=True, omit_defaults=True):
+    """One file of a workspace."""
+
+    base: str | None = None
+    """The SHA-256 of the approved text that the file last held."""
+    placement: tuple[int, int, int, str | None, int | None] | None = None
+    """Its mode, owner, group and links at that time."""
+    saved: str | None = None
+    """The mark of the outside edit on disk, once that edit has been saved and reported."""
+    proposal: str | None = None
+
+
+class Publication(Struct, frozen=True):
+    """How far a workspace has followed the store. It is a cache of the disk, so it is unsealed."""
+
+    id: str
+    soul: str
+    version: int
+    files: dict[str, Published] = {}
+
+
+SOULS = Table("souls", SoulRecord, "folded_name", "operator")
+VERSIONS = Table("versions", Version, "soul", "number", "core", "counted", "due_at")
+PROPOSALS = Table(
+    "proposals",
+    Proposal,
+    *("soul", "seq", "at", "status", "source", "session", "budgeted"),
+    *("lacks_only_evidence", "due_at"),
+)
+OUTCOMES = Table(
+    "outcomes",
+    Outcome,
+    *("soul", "seq", "at", "trusted", "budgeted", "signal", "tag", "memory", "session"),
+)
+OPERATORS = Table("operators", Operator)
+TOKENS = Table("tokens", Token, "soul")
+MEMBERSHIPS = Table("memberships", Membership, "operator", "fleet")
+WORKSPACES = Table("workspaces", Workspace, "soul", "root")
+PUBLICATIONS = Table("publications", Publication, "soul", "version", sealed=False)

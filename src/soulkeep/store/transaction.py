@@ -1,0 +1,132 @@
+"""One transaction: records, texts and the events that vouch for them."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from soulkeep.governance.actors import Actor
+from soulkeep.identity.text import sha256
+from soulkeep.store import journal
+from soulkeep.store.database import Connection
+from soulkeep.store.journal import Event, Seals, StoredEvent
+from soulkeep.store.signing import Signer
+from soulkeep.store.table import R, Table, damaged, ordering, seal, where
+
+
+class Transaction:
+    """Filters are keyword arguments, as `table.where` describes."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._seals: Seals = {}
+        self._events: list[tuple[Event, Signer | None]] = []
+        self._committed_seq: int | None = None
+
+    def get(self, table: Table[R], record_id: str) -> R | None:
+        return next(self.each(table, id=record_id), None)
+
+    def require(self, table: Table[R], record_id: str) -> R:
+        """A record that another one refers to."""
+        if (record := self.get(table, record_id)) is None:
+            raise damaged(f"{record_id} is missing from {table.name}")
+        return record
+
+    def find(
+        self, table: Table[R], order: str | None = None, limit: int | None = None, **filters: object
+    ) -> list[R]:
+        return list(self.each(table, order, limit, **filters))
+
+    def each(
+        self, table: Table[R], order: str | None = None, limit: int | None = None, **filters: object
+    ) -> Iterator[R]:
+        clause, values = where(filters)
+        query = f"SELECT body FROM {table.name} WHERE {clause}{ordering(order, limit)}"
+        return (table.decode(body) for (body,) in self.connection.execute(query, values))
+
+    def count(self, table: Table[Any], **filters: object) -> int:
+        clause, values = where(filters)
+        query = f"SELECT COUNT(*) FROM {table.name} WHERE {clause}"
+        return int(next(self.connection.execute(query, values))[0])
+
+    def put(self, table: Table[R], *records: R) -> None:
+        """Insert or replace. The next event seals the rows, and there must be one."""
+        rows = [
+            (*table.keys(record), msgspec.json.encode(record).decode(), os.urandom(16).hex())
+            for record in records
+        ]
+        self.connection.executemany(table.upsert, rows)
+        self._note(table, ((row[0], seal(row[-1], row[-2])) for row in rows))
+
+    def delete(self, table: Table[Any], *record_ids: str) -> None:
+        query = f"DELETE FROM {table.name} WHERE id = ?"
+        self.connection.executemany(query, ((record_id,) for record_id in record_ids))
+        self._note(table, ((record_id, None) for record_id in record_ids))
+
+    def text(self, soul: str, digest: str) -> str:
+        if (content := self.find_text(soul, digest)) is None:
+            raise damaged(f"the text {digest[:12]} is missing")
+        return content
+
+    def find_text(self, soul: str, digest: str) -> str | None:
+        query = "SELECT content FROM texts WHERE soul = ? AND sha256 = ?"
+        (content,) = next(self.connection.execute(query, (soul, digest)), (None,))
+        if content is not None and not (isinstance(content, str) and sha256(content) == digest):
+            raise damaged(f"the text {digest[:12]} does not match its hash")
+        return content
+
+    def put_text(self, soul: str, content: str) -> str:
+        """Texts are found by their hash, so the sealed record that names one vouches for it."""
+        digest = sha256(content)
+        query = "INSERT INTO texts (soul, sha256, content) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+        self.connection.execute(query, (soul, digest, content))
+        return digest
+
+    @property
+    def next_seq(self) -> int:
+        if self._committed_seq is None:
+            self._committed_seq = journal.head(self.connection)[0]
+        return self._committed_seq + len(self._events) + 1
+
+    def append(
+        self,
+        action: str,
+        actor: Actor,
+        at: datetime,
+        payload: Mapping[str, object],
+        *,
+        soul: str | None = None,
+        correlation: str | None = None,
+        endorser: Signer | None = None,
+    ) -> None:
+        """Journal an event, which seals every row written since the one before."""
+        event = Event(
+            seq=self.next_seq,
+            at=at,
+            role=actor.role,
+            actor=actor.id,
+            action=action,
+            soul=soul,
+            correlation=correlation,
+            payload=dict(payload),
+            seals=self._seals,
+        )
+        self._events.append((event, endorser))
+        self._seals = {}
+
+    def events(
+        self, order: str = "seq", limit: int | None = None, **filters: object
+    ) -> Iterator[StoredEvent]:
+        return (stored for _, stored in journal.read(self.connection, filters, order, limit))
+
+    def finish(self, store_key: Callable[[], Signer]) -> None:
+        if self._seals:
+            raise AssertionError(f"No event vouches for the writes to {', '.join(self._seals)}.")
+        if self._events:
+            journal.write(self.connection, self._events, store_key)
+
+    def _note(self, table: Table[Any], seals: Iterable[tuple[str, str | None]]) -> None:
+        if table.sealed and (written := dict(seals)):
+            self._seals.setdefault(table.name, {}).update(written)

@@ -1,0 +1,137 @@
+"""Checking that nothing in the store has been altered."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from soulkeep.errors import StoreError, VerificationFailed
+from soulkeep.governance.actors import Role
+from soulkeep.identity.text import sha256
+from soulkeep.store import journal
+from soulkeep.store.catalog import SEALED
+from soulkeep.store.checkpoint import Checkpoint
+from soulkeep.store.journal import Seals, StoredEvent
+from soulkeep.store.records import PROPOSALS, VERSIONS
+from soulkeep.store.signing import canonical, is_signed_by
+from soulkeep.store.table import Table, seal
+from soulkeep.store.transaction import Transaction
+
+
+class Verified(Struct, frozen=True):
+    ok: bool
+    events: int
+    records: int
+    head: str
+    checkpoint: int | None
+
+
+def verify(tx: Transaction, public_key: str, checkpoint: Checkpoint | None) -> Verified:
+    """Raises VerificationFailed at the first thing that is wrong."""
+    try:
+        # 1. The events form unbroken chains, signed by the store and endorsed by operators.
+        replay = _Replay(public_key)
+        for keys, stored in journal.read(tx.connection, {}, "seq", None):
+            replay.follow(keys, stored)
+        _require(replay.committed, "the journal is empty, or ends inside a transaction")
+        # 2. The journal still holds the history that the checkpoint saw.
+        if checkpoint is not None:
+            _check_checkpoint(tx, checkpoint, public_key)
+        # 3. Every record is as its latest event left it, with none added and none missing.
+        records = sum(_check_rows(tx, table, replay.seals.get(table.name, {})) for table in SEALED)
+        # 4. Every text that a record names is there, and matches its hash.
+        _check_texts(tx)
+        # 5. Every approval bears its operator's signature.
+        _check_approvals(tx, replay.operator_keys)
+    except StoreError as error:
+        raise VerificationFailed(error.message) from None
+    return Verified(True, replay.seq, records, replay.hash, checkpoint.seq if checkpoint else None)
+
+
+class _Replay:
+    def __init__(self, public_key: str) -> None:
+        self.seq, self.hash, self.committed = 0, "", False
+        self.seals: Seals = {}
+        self.operator_keys: dict[str, str] = {}
+        self._public_key = public_key
+        self._soul_hashes: dict[str | None, str] = {}
+
+    def follow(self, keys: tuple[object, ...], stored: StoredEvent) -> None:
+        event, name = stored.event, f"event {self.seq + 1}"
+        _require(keys[0] == self.seq + 1, f"{name} is missing")
+        intact = journal.hash_of(stored.body) == stored.hash and keys == event.keys
+        _require(intact, f"{name} has been altered")
+        links = self.hash, self._soul_hashes.get(event.soul, "")
+        _require((event.previous, event.previous_of_soul) == links, f"{name} breaks the chain")
+        if event.action == "operator.enrolled":
+            self.operator_keys.setdefault(event.actor, event.payload.get("public_key", ""))
+        signer = self._public_key if event.commits else None
+        _require(_bears(stored, stored.signature, signer), f"{name} has a bad signature")
+        endorser = self.operator_keys.get(event.actor, "") if event.role is Role.OPERATOR else None
+        _require(_bears(stored, stored.endorsement, endorser), f"{name} has a bad endorsement")
+        self.seq, self.hash, self.committed = event.seq, stored.hash, event.commits
+        if event.soul:
+            self._soul_hashes[event.soul] = stored.hash
+        for table, seals in event.seals.items():
+            self.seals.setdefault(table, {}).update(seals)
+
+
+def _bears(stored: StoredEvent, signature: str | None, public_key: str | None) -> bool:
+    """Whether the event has that key's signature or, where none is due, has none."""
+    if public_key is None:
+        return signature is None
+    return is_signed_by(public_key, journal.signed_bytes(stored.hash), signature)
+
+
+def _check_checkpoint(tx: Transaction, checkpoint: Checkpoint, public_key: str) -> None:
+    _require(checkpoint.is_authentic, "the checkpoint's own signature is not valid")
+    _require(checkpoint.public_key == public_key, "the checkpoint was signed by another store")
+    seq, event_hash = journal.head(tx.connection, seq=checkpoint.seq)
+    _require(seq > 0, f"the journal has been cut short of the checkpoint's event {checkpoint.seq}")
+    _require(event_hash == checkpoint.hash, "the journal was rewritten after the checkpoint")
+
+
+def _check_rows(tx: Transaction, table: Table[Any], seals: dict[str, str | None]) -> int:
+    expected = {record_id: digest for record_id, digest in seals.items() if digest}
+    total = len(expected)
+    query = f"SELECT {', '.join(table.columns)}, body, salt FROM {table.name}"
+    for *keys, body, salt in tx.connection.execute(query):
+        name = f"{keys[0]} in {table.name}"
+        _require(keys[0] in expected, f"{name} is not in the journal")
+        intact = expected.pop(keys[0]) == seal(salt, body)
+        _require(
+            intact and tuple(keys) == table.keys(table.decode(body)), f"{name} has been altered"
+        )
+    _require(not expected, f"{next(iter(expected), '')} is missing from {table.name}")
+    return total
+
+
+def _check_texts(tx: Transaction) -> None:
+    held = set()
+    for soul, digest, content in tx.connection.execute("SELECT soul, sha256, content FROM texts"):
+        intact = isinstance(content, str) and sha256(content) == digest
+        _require(intact, f"the text {digest!s:.12} has been altered")
+        held.add((soul, digest))
+    for soul, digest in _named_texts(tx):
+        _require((soul, digest) in held, f"the text {digest:.12} is missing")
+
+
+def _named_texts(tx: Transaction) -> Iterator[tuple[str, str]]:
+    for version in tx.each(VERSIONS):
+        yield from ((version.soul, file.sha256) for file in version.files.values())
+    for proposal in tx.each(PROPOSALS):
+        yield from ((proposal.soul, text) for edit in proposal.edits for text in edit.texts if text)
+
+
+def _check_approvals(tx: Transaction, operator_keys: dict[str, str]) -> None:
+    for proposal in tx.each(PROPOSALS):
+        if approval := proposal.approval:
+            statement = canonical(proposal.statement(approval.files, approval.override))
+            key = operator_keys.get(approval.operator.id, "")
+            signed = is_signed_by(key, statement, approval.signature)
+            _require(signed, f"the approval of {proposal.id} has a bad signature")
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise VerificationFailed(f"Verification failed: {problem}.")
