@@ -1,0 +1,82 @@
+"""Finding the files that a host would load from a workspace."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from soulkeep.identity.files import HOST_FOLDERS, FileKind, is_loaded_by_name, kind_of
+from soulkeep.identity.imports import imports_of, leaves_workspace
+from soulkeep.workspace.pointer import FILE as POINTER
+
+MAX_DEPTH = 8
+
+_DEPENDENCIES = frozenset({"node_modules", "site-packages", "vendor", "venv", "__pycache__"})
+_KINDS = list(FileKind)
+
+
+def discover(root: Path, *, deep: bool) -> list[str]:
+    """Without `deep`, only the top of the workspace and the hosts' own folders."""
+    return [path for path in _walk(root, "", deep) if is_loaded_by_name(path)]
+
+
+def imported(root: Path, texts: Mapping[str, str]) -> list[str]:
+    """The files in the workspace that these texts import."""
+    return [
+        name
+        for path, text in texts.items()
+        if kind_of(path) is FileKind.INSTRUCTIONS
+        for name in imports_of(path, text)
+        if not leaves_workspace(name) and os.path.isfile(root / name)  # noqa: PTH113 - never raises
+    ]
+
+
+def newcomers(root: Path, found: Iterable[str], governed: Iterable[str]) -> list[str]:
+    """Those of `found` that are not a governed file, or one another, under a second name."""
+    known = set(governed)
+    candidates = sorted(set(found) - known, key=lambda path: _precedence(root, path))
+    # A link to notes is no alias: it would make free text into instructions.
+    taken = {
+        os.path.realpath(root / path)
+        for path in (known if candidates else ())
+        if kind_of(path) is not FileKind.NOTES
+    }
+    fresh = []
+    for path in candidates:
+        if (real := os.path.realpath(root / path)) not in taken:
+            taken.add(real)
+            fresh.append(path)
+    return fresh
+
+
+def _precedence(root: Path, path: str) -> tuple[int, bool, str]:
+    return _KINDS.index(kind_of(path)), (root / path).is_symlink(), path
+
+
+def _walk(root: Path, prefix: str, deep: bool) -> Iterator[str]:
+    try:
+        entries = list(os.scandir(root / prefix))
+    except OSError:
+        return
+    if prefix and _is_another_project(root / prefix, {entry.name for entry in entries}):
+        return
+    for entry in entries:
+        if not entry.is_dir(follow_symlinks=False):
+            yield prefix + entry.name
+        elif prefix.count("/") < MAX_DEPTH and _may_hold_instructions(prefix, entry.name, deep):
+            yield from _walk(root, f"{prefix}{entry.name}/", deep)
+
+
+def _is_another_project(folder: Path, names: set[str]) -> bool:
+    return ".git" in names or (".soul" in names and (folder / POINTER).is_file())
+
+
+def _may_hold_instructions(prefix: str, name: str, deep: bool) -> bool:
+    if name.startswith("."):
+        return name in HOST_FOLDERS
+    if deep:
+        return name not in _DEPENDENCIES
+    return (
+        prefix + name == "memories"
+        or prefix.endswith(("rules/", "instructions/"))
+        or (prefix.startswith(".") and name in ("rules", "instructions"))
+    )

@@ -1,0 +1,79 @@
+"""Looking at one file of a workspace."""
+
+import os
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+from soulkeep.errors import BadInput
+from soulkeep.identity.text import MAX_FILE_BYTES, decode, sha256
+
+MISSING = "missing"
+
+
+class Placement(NamedTuple):
+    """All about a file, other than its bytes, that publishing must keep."""
+
+    mode: int
+    owner: int
+    group: int
+    target: str | None
+    """Where a symbolic link leads."""
+    inode: int | None
+    """Set if the file has other hard links."""
+
+
+class Sighting(NamedTuple):
+    path: str
+    mark: str
+    """Equal for equal contents: the text's SHA-256, MISSING, or a token for an unreadable file."""
+    text: str | None = None
+    problem: BadInput | None = None
+    placement: Placement | None = None
+    stamp: tuple[int, ...] | None = None
+
+
+def look(root: Path, path: str) -> Sighting:
+    file = root / path
+    stamp = stamp_of(file)
+    if stamp is None:
+        return Sighting(path, MISSING)
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise BadInput(f"{path} is not a regular file.")
+        text = read_text(file, path)
+    except (BadInput, OSError) as error:
+        problem = error if isinstance(error, BadInput) else _unreadable(path, error)
+        return Sighting(path, f"unreadable {stamp}", problem=problem, stamp=stamp)
+    real = os.path.realpath(file)
+    placement = Placement(
+        stat.S_IMODE(status.st_mode),
+        status.st_uid,
+        status.st_gid,
+        target=real if real != str(file) else None,
+        inode=status.st_ino if status.st_nlink > 1 else None,
+    )
+    return Sighting(path, sha256(text), text, None, placement, stamp)
+
+
+def read_text(file: Path, name: str | None = None) -> str:
+    """Any file that a user names, read no further than the size limit."""
+    try:
+        with file.open("rb") as stream:
+            return decode(stream.read(MAX_FILE_BYTES + 1), name or str(file))
+    except OSError as error:
+        raise _unreadable(name or str(file), error) from None
+
+
+def stamp_of(file: Path) -> tuple[int, ...] | None:
+    """Changes whenever the file does. None if there is no file."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _unreadable(name: str, error: OSError) -> BadInput:
+    return BadInput(f"{name} cannot be read: {error.strerror}.")

@@ -1,0 +1,12 @@
+"""Where the store and its keys live."""
+
+import os
+from pathlib import Path
+
+
+def default_home() -> Path:
+    if chosen := os.environ.get("SOULKEEP_HOME"):
+        return Path(chosen).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("soulkeep")
