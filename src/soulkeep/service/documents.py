@@ -1,0 +1,57 @@
+"""A soul's files as passages and layers."""
+
+from msgspec import Struct
+
+from soulkeep.identity.document import Document, parse
+from soulkeep.identity.files import FileKind, kind_of
+from soulkeep.identity.layers import Layer
+from soulkeep.identity.passage import Form
+from soulkeep.identity.profile import Profile
+from soulkeep.identity.text import estimate_tokens, sha256
+from soulkeep.service.access import reading
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.store.records import SoulRecord
+
+
+class PlacedPassage(Struct, frozen=True):
+    line: int
+    layer: Layer
+    text: str
+
+
+class Outline(Struct, frozen=True):
+    path: str
+    kind: FileKind
+    sha256: str
+    tokens: int
+    passages: list[PlacedPassage]
+
+
+def outlines(keep: Keep, soul: str) -> list[Outline]:
+    with reading(keep, soul) as unit:
+        return [outline_of(document) for document in documents_of(unit)]
+
+
+def document_of(soul: SoulRecord, path: str, text: str) -> Document:
+    return parse(path, text, soul.pins.get(path, ()), as_notes=soul.policy.is_notes(path))
+
+
+def documents_of(unit: Unit) -> list[Document]:
+    return [document_of(unit.soul, *file) for file in unit.texts(unit.head()).items()]
+
+
+def profile_of(unit: Unit) -> Profile:
+    path = unit.soul.soul_file
+    return parse(path, unit.text(unit.head().files[path].sha256)).profile
+
+
+def outline_of(document: Document) -> Outline:
+    passages = [
+        PlacedPassage(passage.start + 1, passage.layer, passage.text)
+        for passage in document.passages
+        if passage.form is not Form.RULE
+    ]
+    text = document.text
+    return Outline(
+        document.path, kind_of(document.path), sha256(text), estimate_tokens(text), passages
+    )

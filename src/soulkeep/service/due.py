@@ -1,0 +1,26 @@
+"""Work that time or a crash has left. Any call does it, so nothing depends on a daemon."""
+
+from contextlib import suppress
+
+from soulkeep.errors import PublishError
+from soulkeep.service import pipeline, reconcile, watches
+from soulkeep.service.keep import Keep
+from soulkeep.service.mirror import Reach
+from soulkeep.store.records import PROPOSALS, VERSIONS
+from soulkeep.store.table import Range
+
+
+def catch_up(keep: Keep, soul_id: str) -> None:
+    with keep.housekeeping(soul_id, write=True) as unit:
+        due = {"soul": soul_id, "due_at": Range(high=unit.now)}
+        for version in unit.tx.find(VERSIONS, None, None, **due):
+            watches.conclude(unit, version)
+        for proposal in unit.tx.find(PROPOSALS, "seq", None, **due):
+            pipeline.reconsider(unit, proposal)
+        resumed = unit.soul.paused_until is not None and not unit.soul.is_paused(unit.now)
+        if resumed:
+            unit.update_soul(paused_until=None)
+            unit.record("guard.resumed")
+    # A workspace that cannot be written must not lock anyone out. `status` shows that it is behind.
+    with suppress(PublishError):
+        reconcile.reconcile(keep, soul_id, Reach.KNOWN if resumed else Reach.CHANGED)

@@ -1,0 +1,116 @@
+"""A Keep is an open store and a caller. A Unit is that caller's work on one soul."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from soulkeep.errors import NotFound
+from soulkeep.governance.actors import AGENT, SYSTEM, Actor
+from soulkeep.governance.policy import Usage
+from soulkeep.governance.versions import Version, version_id
+from soulkeep.store.records import SOULS, VERSIONS, SoulRecord
+from soulkeep.store.signing import Signer
+from soulkeep.store.store import Store
+from soulkeep.store.table import Range, Table
+from soulkeep.store.transaction import Transaction
+from soulkeep.workspace.home import default_home
+
+Clock = Callable[[], datetime]
+
+
+class Keep:
+    """The first argument of every operation. It starts with an agent's authority."""
+
+    def __init__(self, home: Path | None = None, clock: Clock | None = None) -> None:
+        self.clock: Clock = clock or partial(datetime.now, UTC)
+        self.store = Store(home or default_home(), self.now())
+        self.actor = AGENT
+        self.signer: Signer | None = None
+        self.caches: dict[str, Any] = {}
+        """State that lives as long as the open store, such as a search index."""
+
+    def now(self) -> datetime:
+        return self.clock().astimezone(UTC)
+
+    def acting_as(self, actor: Actor, signer: Signer | None = None) -> "Keep":
+        """The same store for another caller. Each operation checks the credential again."""
+        other = copy(self)
+        other.actor, other.signer = actor, signer
+        return other
+
+    @contextmanager
+    def housekeeping(self, soul_id: str, *, write: bool) -> Iterator["Unit"]:
+        """A unit for Soulkeep's own work, which needs nobody's authority."""
+        with self.store.transaction(write=write) as tx:
+            yield Unit(self.acting_as(SYSTEM), tx, tx.require(SOULS, soul_id))
+
+    def close(self) -> None:
+        self.store.database.close()
+
+
+class Unit:
+    """One soul inside one transaction, at one moment."""
+
+    def __init__(self, keep: Keep, tx: Transaction, soul: SoulRecord) -> None:
+        self.keep = keep
+        self.tx = tx
+        self.soul = soul
+        self.now = keep.now()
+
+    @property
+    def actor(self) -> Actor:
+        return self.keep.actor
+
+    @contextmanager
+    def acting_as(self, actor: Actor) -> Iterator[None]:
+        """For work that a call sets off, and that is not the caller's own."""
+        caller, self.keep = self.keep, self.keep.acting_as(actor)
+        try:
+            yield
+        finally:
+            self.keep = caller
+
+    def record(self, action: str, correlation: str | None = None, /, **payload: object) -> None:
+        """Journal an event, which vouches for everything written since the last one."""
+        self.tx.append(
+            action,
+            self.actor,
+            self.now,
+            payload,
+            soul=self.soul.id,
+            correlation=correlation,
+            endorser=self.keep.signer,
+        )
+
+    def update_soul(self, **changes: object) -> None:
+        self.soul = replace(self.soul, **changes)
+        self.tx.put(SOULS, self.soul)
+
+    def usage(self, table: Table[Any], session: str | None) -> Usage:
+        """How many of its proposals or claims the agent has spent."""
+        used = partial(self.tx.count, table, soul=self.soul.id, budgeted=True)
+        today = used(at=Range(low=self.now - timedelta(days=1)))
+        return Usage(today, used(session=session) if session else None)
+
+    def head(self) -> Version:
+        return self.version(self.soul.head)
+
+    def version(self, number: int) -> Version:
+        if not 1 <= number <= self.soul.head:
+            raise NotFound(
+                f"{self.soul.name} has no version {number}: it has 1 to {self.soul.head}."
+            )
+        return self.tx.require(VERSIONS, version_id(self.soul.id, number))
+
+    def text(self, sha256: str) -> str:
+        return self.tx.text(self.soul.id, sha256)
+
+    def texts(self, version: Version) -> dict[str, str]:
+        """A version's files, by path."""
+        return {path: self.text(file.sha256) for path, file in version.files.items()}

@@ -1,0 +1,105 @@
+"""Finding what a user names: a soul, a proposal or a file."""
+
+import os
+import posixpath
+from pathlib import Path
+
+from soulkeep.errors import Ambiguous, BadInput, NotFound
+from soulkeep.governance.proposal import Proposal
+from soulkeep.identity.files import is_loaded_by_name
+from soulkeep.identity.imports import leaves_workspace
+from soulkeep.identity.text import require_note
+from soulkeep.service.keep import Unit
+from soulkeep.store.records import PROPOSALS, SOULS, WORKSPACES, SoulRecord, Workspace
+from soulkeep.store.table import Range
+from soulkeep.store.transaction import Transaction
+from soulkeep.workspace import pointer
+
+_SHORTEST_ID = 4
+
+
+def find_soul(tx: Transaction, reference: str) -> SoulRecord:
+    """By id, by name, or by its workspace folder or any path inside that."""
+    require_note(reference, "soul's name or folder")
+    if soul := tx.get(SOULS, reference):
+        return soul
+    named = tx.find(SOULS, folded_name=reference.casefold())
+    path = as_path(reference)
+    # A name beats a folder that merely lies inside some workspace.
+    is_inside = not named and os.path.lexists(path)
+    folders = (path, *path.parents) if is_inside else (path,)
+    housed = next(filter(None, (soul_in(tx, folder) for folder in folders)), None)
+    if housed and (not named or housed in named):
+        return housed
+    everyone = [*named, *filter(None, [housed])]
+    # A soul that was released gives way to a namesake that is still governed.
+    candidates = [soul for soul in everyone if not soul.released] or everyone
+    if not candidates:
+        raise NotFound(f"There is no soul called or kept in {reference!r}.", "See `soul list`.")
+    if len(candidates) > 1:
+        listed = "; ".join(_describe(tx, soul) for soul in candidates)
+        raise Ambiguous(f"{reference!r} could be {listed}.", "Name the one you mean by its id.")
+    return candidates[0]
+
+
+def as_path(reference: str) -> Path:
+    """Links are followed, except a last one to a file: that file belongs where its link is."""
+    path = Path(os.path.expanduser(reference))  # noqa: PTH111 - pathlib's raises for a bad ~user
+    if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
+        return Path(os.path.realpath(path.parent), path.name)
+    return Path(os.path.realpath(path))
+
+
+def soul_in(tx: Transaction, root: Path) -> SoulRecord | None:
+    """The store's own record outranks the pointer, which anyone in the folder can rewrite."""
+    if workspace := workspace_at(tx, root):
+        return tx.require(SOULS, workspace.soul)
+    pointed = pointer.read_pointer(root)
+    return tx.get(SOULS, pointed.soul) if pointed else None
+
+
+def workspace_at(tx: Transaction, root: Path) -> Workspace | None:
+    return next(tx.each(WORKSPACES, root=require_note(str(root), "folder's path")), None)
+
+
+def workspaces_of(tx: Transaction, soul_id: str) -> list[Workspace]:
+    """The first is the one that the soul was adopted from."""
+    return sorted(tx.each(WORKSPACES, soul=soul_id), key=lambda workspace: workspace.since)
+
+
+def find_proposal(tx: Transaction, reference: str) -> Proposal:
+    """By its id, or enough of the start of it."""
+    start = require_note(reference, "proposal's id").lower()
+    found = tx.find(PROPOSALS, limit=2, id=Range(start, f"{start}g"))
+    if not found or len(start) < _SHORTEST_ID:
+        raise NotFound(f"There is no proposal {reference!r}.", "See `soul proposals SOUL`.")
+    if len(found) > 1:
+        raise Ambiguous(f"More than one proposal starts with {reference!r}.", "Give the whole id.")
+    return found[0]
+
+
+def governed_path(unit: Unit, name: str | None) -> str:
+    """The path under which the soul keeps this file, or would if it were created."""
+    if name is None:
+        return unit.soul.soul_file
+    path = posixpath.normpath(require_note(name, "file's name"))
+    files = unit.head().files
+    if path in files:
+        return path
+    for workspace in workspaces_of(unit.tx, unit.soul.id):
+        root = Path(workspace.root)
+        real = os.path.realpath(root / path)
+        if alias := next((p for p in files if os.path.realpath(root / p) == real), None):
+            return alias
+        if Path(path).is_absolute() and Path(real).is_relative_to(root):
+            path = Path(real).relative_to(root).as_posix()
+    if same := next((known for known in files if known.lower() == path.lower()), None):
+        return same
+    if leaves_workspace(path) or not is_loaded_by_name(path):
+        raise BadInput(f"{name} is not one of {unit.soul.name}'s files: {', '.join(files)}.")
+    return path
+
+
+def _describe(tx: Transaction, soul: SoulRecord) -> str:
+    places = "".join(f" in {workspace.root}" for workspace in workspaces_of(tx, soul.id)[:1])
+    return f"{soul.id} ({soul.name}, born {soul.born:%Y-%m-%d %H:%M}{places})"

@@ -1,0 +1,111 @@
+"""One workspace, held against the store."""
+
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+
+from soulkeep.governance.proposal import Gate, Status
+from soulkeep.identity.files import FileKind, is_loaded_by_name, kind_of
+from soulkeep.identity.text import is_blank
+from soulkeep.service.keep import Unit
+from soulkeep.store.records import PROPOSALS, PUBLICATIONS, VERSIONS, Published, Workspace
+from soulkeep.store.table import Range
+from soulkeep.workspace import git
+from soulkeep.workspace.discovery import discover, imported, newcomers
+from soulkeep.workspace.disk import MISSING, Sighting, look
+
+# A note that only these gates hold back is still the user's, so it stays on disk.
+_SCREENS = frozenset({Gate.SECRET, Gate.HIDDEN_TEXT, Gate.SCREEN, Gate.CONTRACT})
+
+
+class Reach(Enum):
+    """Which files to look at."""
+
+    CHANGED = auto()
+    """Those that the store has changed."""
+    KNOWN = auto()
+    """All governed files, and new ones at the top of the workspace or in a host's folder."""
+    DEEP = auto()
+    """Those, and new ones anywhere in the tree."""
+
+
+class State(Enum):
+    CURRENT = auto()
+    STALE = auto()
+    """It holds an earlier approved text, so nothing is lost by replacing it."""
+    EDITED = auto()
+
+
+class Mirror:
+    def __init__(self, unit: Unit, workspace: Workspace) -> None:
+        self.unit = unit
+        self.workspace = workspace
+        self.root = Path(workspace.root)
+        self.head = unit.head()
+        self.publication = unit.tx.require(PUBLICATIONS, workspace.id)
+
+    def published(self, path: str) -> Published:
+        return self.publication.files.get(path, Published())
+
+    def paths(self, reach: Reach) -> list[str]:
+        known = list({**self.head.files, **self.publication.files})
+        if reach is Reach.CHANGED:
+            return [path for path in known if self.published(path).base != self.head.sha256(path)]
+        found = discover(self.root, deep=reach is Reach.DEEP) + self._imports
+        return known + newcomers(self.root, found, known)
+
+    def look(self, path: str) -> tuple[Sighting, State]:
+        seen = look(self.root, path)
+        approved = self.head.sha256(path)
+        if seen.mark == (approved or MISSING) or (approved is None and self._is_harmless(seen)):
+            return seen, State.CURRENT
+        if seen.mark == (self.published(path).base or MISSING) or self._was_approved_since(seen):
+            return seen, State.STALE
+        return seen, State.EDITED
+
+    def change_in(self, seen: Sighting) -> str:
+        if seen.text is None:
+            return "unreadable" if seen.problem else "deleted"
+        if is_blank(seen.text):
+            return "emptied"
+        return "edited" if self.published(seen.path).base else "created"
+
+    def is_saved(self, seen: Sighting) -> bool:
+        return self.published(seen.path).saved == seen.mark
+
+    def leaves_alone(self, seen: Sighting) -> bool:
+        """Whether a saved outside edit stays on disk."""
+        soul, proposal_id = self.unit.soul, self.published(seen.path).proposal
+        proposal = self.unit.tx.require(PROPOSALS, proposal_id) if proposal_id else None
+        if proposal and proposal.status is Status.APPLIED:
+            return False
+        if soul.is_paused(self.unit.now):
+            return True
+        only_screened = proposal and proposal.waiting_on | proposal.refused_by <= _SCREENS
+        if soul.policy.is_notes(seen.path) and (seen.problem or only_screened):
+            return True
+        chosen = {path.lower(): mode for path, mode in soul.policy.outside_edits.items()}
+        if mode := chosen.get(seen.path.lower()):
+            return mode == "alert"
+        return kind_of(seen.path) is FileKind.INSTRUCTIONS and git.is_tracked(self.root, seen.path)
+
+    def _is_harmless(self, seen: Sighting) -> bool:
+        """A file that the soul does not have, and that says nothing or that no host will load."""
+        if seen.text is not None and is_blank(seen.text):
+            return True
+        return not is_loaded_by_name(seen.path) and seen.path not in self._imports
+
+    def _was_approved_since(self, seen: Sighting) -> bool:
+        """A crash can leave a file newer than the record of what was published."""
+        later = Range(low=self.publication.version + 1)
+        versions = self.unit.tx.each(VERSIONS, soul=self.head.soul, number=later)
+        return any(version.sha256(seen.path) == seen.mark for version in versions)
+
+    @cached_property
+    def _imports(self) -> list[str]:
+        instructions = {
+            path: self.unit.text(file.sha256)
+            for path, file in self.head.files.items()
+            if kind_of(path) is FileKind.INSTRUCTIONS
+        }
+        return imported(self.root, instructions)

@@ -1,0 +1,107 @@
+"""Recording how the agent's work went."""
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput, NotAuthorized
+from soulkeep.governance.actors import SYSTEM, Role
+from soulkeep.governance.evidence import Origin, Outcome, Signal
+from soulkeep.governance.observation import Tally
+from soulkeep.identity.text import require_name, require_note
+from soulkeep.service import watches
+from soulkeep.service.access import changing
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.store.records import OUTCOMES, PROPOSALS
+from soulkeep.store.signing import new_id
+
+MAX_COUNT = 10_000
+
+_ORIGINS = {Role.OPERATOR: Origin.OPERATOR, Role.HOST: Origin.HOST}
+
+
+class Recorded(Struct, frozen=True):
+    id: str
+    origin: Origin
+    counts: bool
+    """False for a claim, which reviewers see and which satisfies no gate."""
+    count: int
+    regressions: list[str]
+    version: int
+
+
+def record_outcome(
+    keep: Keep,
+    soul: str,
+    success: bool,
+    *,
+    signal: Signal = Signal.COMPLETION,
+    context: str | None = None,
+    count: int = 1,
+    tag: str | None = None,
+    note: str | None = None,
+    memory: str | None = None,
+    from_outside: bool = False,
+    session: str | None = None,
+) -> Recorded:
+    """The origin comes from the caller's credential. `from_outside` can only lower it."""
+    if not 1 <= count <= MAX_COUNT:
+        raise BadInput(f"The count must be from 1 to {MAX_COUNT:,}.")
+    with changing(keep, soul) as unit:
+        reporter = _ORIGINS.get(keep.actor.role, Origin.AGENT)
+        outcome = Outcome(
+            id=new_id(),
+            soul=unit.soul.id,
+            seq=unit.tx.next_seq,
+            at=unit.now,
+            origin=Origin.OUTSIDE if from_outside else reporter,
+            budgeted=reporter is Origin.AGENT,
+            success=success,
+            signal=Signal(signal),
+            count=count,
+            context=require_name(context, "context") if context else "",
+            tag=require_name(tag, "tag").casefold() if tag else "",
+            note=require_note(note, "note") if note else "",
+            memory=require_name(memory, "memory's id") if memory else None,
+            session=require_name(session, "session") if session else None,
+        )
+        usage = unit.usage(OUTCOMES, outcome.session) if outcome.budgeted else None
+        refusals = unit.soul.policy.claims.exceeded_by(usage, "claims") if usage else []
+        if refusals:
+            unit.record("outcome.refused")
+        else:
+            regressions = _record(unit, outcome)
+    if refusals:
+        raise NotAuthorized(f"The claim was refused: {'; '.join(refusals)}.")
+    return Recorded(outcome.id, outcome.origin, outcome.trusted, count, regressions, unit.soul.head)
+
+
+def _record(unit: Unit, outcome: Outcome) -> list[str]:
+    before, signal = unit.soul.tallies, outcome.signal
+
+    def tallies_after(count: int) -> dict[Signal, Tally]:
+        return {**before, signal: before.get(signal, Tally()).plus(outcome.success, count)}
+
+    unit.tx.put(OUTCOMES, outcome)
+    if outcome.trusted:
+        unit.update_soul(tallies=tallies_after(outcome.count))
+    unit.record(
+        "outcome.recorded",
+        outcome=outcome.id,
+        success=outcome.success,
+        signal=signal,
+        count=outcome.count,
+        origin=outcome.origin,
+    )
+    if not outcome.trusted:
+        return []
+    if outcome.success:
+        _apply_those_that_lacked_evidence(unit)
+        return []
+    with unit.acting_as(SYSTEM):
+        return watches.judge(unit, map(tallies_after, range(1, outcome.count + 1)))
+
+
+def _apply_those_that_lacked_evidence(unit: Unit) -> None:
+    for proposal in unit.tx.find(PROPOSALS, "seq", soul=unit.soul.id, lacks_only_evidence=True):
+        from soulkeep.service.pipeline import reconsider
+
+        reconsider(unit, proposal)

@@ -1,0 +1,167 @@
+"""The one path by which an identity changes: file a proposal, decide it, and apply it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from soulkeep.errors import BadInput
+from soulkeep.governance.actors import SYSTEM, Role
+from soulkeep.governance.case import Case
+from soulkeep.governance.decision import Decision, decide
+from soulkeep.governance.policy import Usage
+from soulkeep.governance.proposal import Finding, Gate, Proposal, Source, Status
+from soulkeep.governance.screens import secrets_in
+from soulkeep.identity.layers import Layer
+from soulkeep.identity.text import require_note, sha256
+from soulkeep.service import situation
+from soulkeep.service.answers import Answer, answer
+from soulkeep.service.edits import Edits
+from soulkeep.service.keep import Unit
+from soulkeep.service.versioning import apply
+from soulkeep.store.records import PROPOSALS
+from soulkeep.store.signing import canonical, new_id
+
+# Text that these gates refuse is not worth keeping, or not safe to.
+_DISCARDING = frozenset({Gate.SECRET, Gate.BUDGET, Gate.DUPLICATE, Gate.CIRCULAR})
+_TWIN_SEARCH = 200
+
+
+def submit(
+    unit: Unit, edits: Edits, source: Source, reason: str, *, dry_run: bool = False, **details: Any
+) -> Answer:
+    """File a proposal as the unit's actor. `details` are further fields of the Proposal."""
+    if secrets_in(require_note(reason, "reason")):
+        raise BadInput("The reason holds what looks like a secret.", "Leave it out.")
+    proposal = Proposal(
+        id=new_id(),
+        soul=unit.soul.id,
+        seq=unit.tx.next_seq,
+        at=unit.now,
+        author=unit.actor,
+        source=source,
+        reason=reason.strip(),
+        base_version=unit.soul.head,
+        files=tuple(edit.path for edit in edits.edits),
+        edits=tuple(edits.edits),
+        **details,
+    )
+    if twin := _waiting_twin(unit, proposal):
+        if not dry_run:
+            return reconsider(unit, twin)
+        proposal = twin
+    # An outside edit is always saved, and an operator's is never rationed.
+    is_outside = source is Source.OUTSIDE_EDIT
+    rationed = not (twin or is_outside or unit.actor.role in (Role.OPERATOR, Role.SYSTEM))
+    usage = unit.usage(PROPOSALS, proposal.session) if rationed else None
+    proposal, decision = weigh(unit, proposal, edits.texts, usage)
+    if dry_run or (proposal.status is Status.UNCHANGED and not is_outside):
+        return _unfiled(unit, proposal, decision.case)
+    if proposal.refused_by & _DISCARDING and not is_outside:
+        proposal = replace(proposal, edits=())
+        return answer(unit.soul, _save(unit, proposal, decision.case, "proposal.filed"))
+    for text in edits.texts.values():
+        unit.tx.put_text(unit.soul.id, text)
+    proposal = replace(proposal, budgeted=rationed and proposal.layers != (Layer.NOTES,))
+    return explain(unit, _save(unit, proposal, decision.case, "proposal.filed"), decision.case)
+
+
+def reconsider(unit: Unit, proposal: Proposal) -> Answer:
+    """Decide a waiting proposal again, against the state as it is now."""
+    judged, decision = weigh(unit, proposal)
+    # Figures move with every outcome. Only a change of substance earns an event.
+    if _substance(judged) != _substance(proposal):
+        with unit.acting_as(SYSTEM):
+            judged = _save(unit, judged, decision.case, "proposal.reconsidered")
+    return explain(unit, judged, decision.case)
+
+
+def advance(unit: Unit, proposal: Proposal, action: str, **payload: object) -> Answer:
+    """Record the actor's vote or approval, which `proposal` already holds, and act on it."""
+    judged, decision = weigh(unit, proposal)
+    return explain(unit, _save(unit, judged, decision.case, action, **payload), decision.case)
+
+
+def close(
+    unit: Unit, proposal: Proposal, status: Status, finding: Finding, action: str, **fields: Any
+) -> Proposal:
+    """End a proposal without deciding it, as when it is rejected or replaced."""
+    closed = replace(
+        proposal,
+        status=status,
+        findings=(finding,),
+        closed_at=unit.now,
+        closed_by=unit.actor,
+        **fields,
+    )
+    unit.tx.put(PROPOSALS, closed)
+    unit.record(action, proposal.id, status=status)
+    return closed
+
+
+def weigh(
+    unit: Unit,
+    proposal: Proposal,
+    new_texts: Mapping[str, str] | None = None,
+    usage: Usage | None = None,
+) -> tuple[Proposal, Decision]:
+    """Decide, and write nothing."""
+    proposal = replace(proposal, reviewers=situation.reviewers_for(unit, proposal))
+    state = situation.state_for(unit, proposal, new_texts or {}, usage)
+    decision = decide(proposal, state, unit.soul.policy, unit.now)
+    judged = replace(
+        proposal,
+        status=decision.status,
+        findings=decision.findings,
+        layers=decision.case.layers or proposal.layers,
+        evidence=state.evidence,
+        rate_used=decision.case.rate_used,
+    )
+    return judged, decision
+
+
+def explain(unit: Unit, proposal: Proposal, case: Case) -> Answer:
+    return answer(
+        unit.soul, proposal, "".join(draft.diff for draft in case.drafts), digest_of(case)
+    )
+
+
+def digest_of(case: Case) -> str:
+    return sha256(canonical(case.proposal.statement(case.hashes, None)).decode())[:16]
+
+
+def _save(unit: Unit, proposal: Proposal, case: Case, action: str, **payload: object) -> Proposal:
+    if proposal.status is not Status.PENDING:
+        version = unit.soul.head + 1 if proposal.status is Status.APPLIED else None
+        proposal = replace(proposal, version=version, closed_at=unit.now, closed_by=unit.actor)
+    unit.tx.put(PROPOSALS, proposal)
+    gates: dict[str, list[Gate]] = {}
+    for effect, gate in dict.fromkeys((found.effect, found.gate) for found in proposal.findings):
+        gates.setdefault(effect.value, []).append(gate)
+    unit.record(action, proposal.id, status=proposal.status, gates=gates, **payload)
+    if proposal.status is Status.APPLIED:
+        apply(unit, proposal, case)
+    return proposal
+
+
+def _substance(proposal: Proposal) -> tuple[object, ...]:
+    gates = [(finding.gate, finding.effect, finding.until) for finding in proposal.findings]
+    return proposal.status, gates, proposal.layers, proposal.reviewers
+
+
+def _waiting_twin(unit: Unit, proposal: Proposal) -> Proposal | None:
+    """Asking twice puts nothing new before a reviewer."""
+    if proposal.author.role in (Role.OPERATOR, Role.SYSTEM):
+        return None
+    waiting = unit.tx.find(
+        PROPOSALS, "-seq", _TWIN_SEARCH, soul=unit.soul.id, status=Status.PENDING
+    )
+    same = (proposal.edits, proposal.cites, proposal.source)
+    return next((p for p in waiting if (p.edits, p.cites, p.source) == same), None)
+
+
+def _unfiled(unit: Unit, proposal: Proposal, case: Case) -> Answer:
+    shown = replace(explain(unit, proposal, case), id=None, digest=None)
+    if proposal.status in (Status.APPLIED, Status.PENDING):
+        return replace(shown, next="This was a dry run. Send it again for real to file it.")
+    return shown

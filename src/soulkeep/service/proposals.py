@@ -1,0 +1,104 @@
+"""An agent's side of governance: propose a change, and follow what becomes of it."""
+
+from collections.abc import Sequence
+
+from soulkeep.errors import BadInput, NotFound, TooLarge
+from soulkeep.governance.proposal import Proposal, Source, Status
+from soulkeep.identity.text import is_blank, require_name
+from soulkeep.service import pipeline
+from soulkeep.service.access import as_agent, changing, on_proposal
+from soulkeep.service.answers import Answer, answer
+from soulkeep.service.edits import Edits
+from soulkeep.service.history import diff_of
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.lookup import governed_path
+from soulkeep.store.records import PROPOSALS
+
+MAX_CITATIONS = 200
+
+
+def propose(
+    keep: Keep,
+    soul: str,
+    *,
+    reason: str,
+    add: str | None = None,
+    section: str | None = None,
+    text: str | None = None,
+    base: str | None = None,
+    file: str | None = None,
+    evidence: Sequence[str] = (),
+    session: str | None = None,
+    dry_run: bool = False,
+) -> Answer:
+    """Propose to `add` a directive, or to replace the file with `text`, which was made from `base`.
+
+    It speaks for the agent, whatever credential the caller holds.
+    """
+    if (add is None) == (text is None):
+        raise BadInput("A proposal needs either text to add or the whole new text, and not both.")
+    if (section and add is None) or (base and text is None):
+        raise BadInput("A section goes with text to add, and a base goes with a whole new text.")
+    if add is not None and is_blank(add):
+        raise BadInput("The text to add is empty.")
+    if len(evidence) > MAX_CITATIONS:
+        raise TooLarge(f"A proposal can cite at most {MAX_CITATIONS} outcomes or tags.")
+    with changing(keep, soul) as unit, unit.acting_as(as_agent(keep.actor)):
+        path, edits = governed_path(unit, file), Edits(unit)
+        if add is not None:
+            edits.add(
+                path, add.strip(), None if section is None else require_name(section, "section")
+            )
+        else:
+            edits.rewrite(path, known_base(unit, path, base), text)
+        return pipeline.submit(
+            unit,
+            edits,
+            Source.SELF_EDIT,
+            reason,
+            dry_run=dry_run,
+            cites=tuple(require_name(cite, "evidence") for cite in evidence),
+            session=require_name(session, "session") if session else None,
+        )
+
+
+def waiting(keep: Keep, soul: str) -> list[Answer]:
+    """The proposals that wait, oldest first, each with the reasons that hold it now."""
+    with changing(keep, soul) as unit:
+        return [found for found in reconsider_all(unit) if found.status is Status.PENDING]
+
+
+def latest(keep: Keep, soul: str, limit: int | None = None) -> list[Answer]:
+    """Proposals of every status, newest first."""
+    with changing(keep, soul) as unit:
+        reconsider_all(unit)
+        found = unit.tx.each(PROPOSALS, "-seq", limit, soul=unit.soul.id)
+        return [answer(unit.soul, proposal) for proposal in found]
+
+
+def show(keep: Keep, proposal_id: str) -> Answer:
+    with on_proposal(keep, proposal_id) as (unit, proposal):
+        return describe(unit, proposal)
+
+
+def describe(unit: Unit, proposal: Proposal) -> Answer:
+    if proposal.status is Status.PENDING:
+        return pipeline.reconsider(unit, proposal)
+    return answer(unit.soul, proposal, diff_of(unit, proposal))
+
+
+def reconsider_all(unit: Unit) -> list[Answer]:
+    pending = unit.tx.find(PROPOSALS, "seq", soul=unit.soul.id, status=Status.PENDING)
+    return [pipeline.reconsider(unit, proposal) for proposal in pending]
+
+
+def known_base(unit: Unit, path: str, base: str | None) -> str | None:
+    if base is None:
+        return unit.head().sha256(path)
+    digest = require_name(base, "base").lower()
+    if unit.tx.find_text(unit.soul.id, digest) is None:
+        raise NotFound(
+            f"{unit.soul.name} has never had a text with the SHA-256 {digest}.",
+            "Give the whole hash of the file as it was when you read it.",
+        )
+    return digest

@@ -1,0 +1,218 @@
+"""Bringing workspaces and the store back together.
+
+This one routine publishes a new version, finishes after a crash, undoes tampering and syncs.
+It first saves every outside edit and commits. Only then does it write, and it never replaces
+bytes that are not in the store. Writing holds the store's write lock, so publishers take turns.
+"""
+
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulkeep.errors import Conflict, PublishError
+from soulkeep.governance.proposal import Status
+from soulkeep.identity.text import sha256
+from soulkeep.service.keep import Keep
+from soulkeep.service.lookup import workspaces_of
+from soulkeep.service.mirror import Mirror, Reach, State
+from soulkeep.store.records import PROPOSALS, PUBLICATIONS, WORKSPACES, Published, Workspace
+from soulkeep.store.signing import new_id
+from soulkeep.workspace.disk import Placement, Sighting, look
+from soulkeep.workspace.pointer import Pointer, read_pointer, write_pointer
+from soulkeep.workspace.publishing import publish, set_aside
+
+_ATTEMPTS = 3
+
+
+class Action(StrEnum):
+    RESTORED = "restored"
+    KEPT = "kept"
+    """It differs from the approved text, and stays on disk."""
+    VERSIONED = "versioned"
+
+
+class OutsideEdit(Struct, frozen=True, kw_only=True):
+    workspace: str
+    file: str
+    change: str
+    """`edited`, `created`, `deleted`, `emptied` or `unreadable`."""
+    action: Action
+    proposal: str | None = None
+    status: Status | None = None
+    reasons: list[str] = []
+
+
+def publish_head(keep: Keep, soul_id: str) -> None:
+    reconcile(keep, soul_id, Reach.CHANGED)
+
+
+def reconcile(
+    keep: Keep, soul_id: str, reach: Reach, *, only: Workspace | None = None, force: bool = False
+) -> list[OutsideEdit]:
+    """With `force`, edits that would be left on disk are restored too."""
+    with keep.housekeeping(soul_id, write=False) as unit:
+        workspaces, head = workspaces_of(unit.tx, soul_id), unit.soul.head
+    found: list[OutsideEdit] = []
+    failures: list[str] = []
+    for workspace in [only] if only else workspaces:
+        if Path(workspace.root).is_dir():
+            found += _Pass(keep, workspace, force, failures).run(reach)
+    # An edit from one workspace may have become a version that the others lack.
+    if len(workspaces) > 1 and any(edit.action is Action.VERSIONED for edit in found):
+        found += reconcile(keep, soul_id, Reach.CHANGED)
+    if failures:
+        raise PublishError(
+            f"Version {head} is safe in the store, but {'; '.join(failures)}.",
+            "Fix that, and the next command will finish the job.",
+        )
+    return found
+
+
+class _Pass:
+    """The work on one workspace."""
+
+    def __init__(self, keep: Keep, workspace: Workspace, force: bool, failures: list[str]) -> None:
+        self._keep = keep
+        self._workspace = workspace
+        self._force = force
+        self._failures = failures
+        self._found: dict[str, OutsideEdit] = {}
+
+    def run(self, reach: Reach) -> list[OutsideEdit]:
+        with self._keep.housekeeping(self._workspace.soul, write=False) as unit:
+            if unit.tx.get(WORKSPACES, self._workspace.id) is None:
+                return []
+            mirror = Mirror(unit, self._workspace)
+            looks = {path: mirror.look(path) for path in mirror.paths(reach)}
+            paths = [path for path in looks if not self._is_settled(mirror, *looks[path])]
+            is_behind = mirror.publication.version != mirror.head.number
+            if not (paths or is_behind or read_pointer(mirror.root) != _pointer(mirror)):
+                return list(self._found.values())
+        unsaved = [path for path in paths if looks[path][1] is State.EDITED]
+        for _ in range(_ATTEMPTS):
+            if unsaved:
+                self._save(unsaved)
+            if not (unsaved := self._write(paths)):
+                break
+        self._failures += (f"{path} keeps changing" for path in unsaved)
+        return list(self._found.values())
+
+    def _is_settled(self, mirror: Mirror, seen: Sighting, state: State) -> bool:
+        published, approved = mirror.published(seen.path), mirror.head.sha256(seen.path)
+        if state is State.CURRENT:
+            return published == _in_step(approved, seen)
+        if state is State.STALE or published.base != approved or not self._stays(mirror, seen):
+            return False
+        self._report(mirror, seen, Action.KEPT)
+        return True
+
+    def _stays(self, mirror: Mirror, seen: Sighting) -> bool:
+        return mirror.is_saved(seen) and not self._force and mirror.leaves_alone(seen)
+
+    def _save(self, paths: list[str]) -> None:
+        from soulkeep.service.capture import capture
+
+        with self._keep.housekeeping(self._workspace.soul, write=True) as unit:
+            for path in paths:
+                mirror = Mirror(unit, self._workspace)
+                seen, state = mirror.look(path)
+                if state is State.EDITED and not mirror.is_saved(seen):
+                    capture(mirror, seen)
+                    self._report(Mirror(unit, self._workspace), seen, Action.KEPT)
+
+    def _write(self, paths: list[str]) -> list[str]:
+        """Returns the files that hold edits not yet saved, which were left untouched."""
+        unsaved, complete = [], True
+        with self._keep.housekeeping(self._workspace.soul, write=True) as unit:
+            mirror = Mirror(unit, self._workspace)
+            files = dict(mirror.publication.files)
+            for path in dict.fromkeys([*paths, *mirror.paths(Reach.CHANGED)]):
+                try:
+                    files[path] = self._write_file(mirror, *mirror.look(path))
+                except Conflict:
+                    unsaved.append(path)
+                except OSError as error:
+                    self._failures.append(
+                        f"{mirror.root / path} cannot be written ({error.strerror})"
+                    )
+                    complete = False
+            files = {path: file for path, file in files.items() if file != Published()}
+            followed = (
+                mirror.head.number if complete and not unsaved else mirror.publication.version
+            )
+            mirror.publication = replace(mirror.publication, version=followed, files=files)
+            unit.tx.put(PUBLICATIONS, mirror.publication)
+            # The pointer only helps a moved folder to be recognised. Governing does not need it.
+            with suppress(OSError):
+                write_pointer(mirror.root, _pointer(mirror))
+        return unsaved
+
+    def _write_file(self, mirror: Mirror, seen: Sighting, state: State) -> Published:
+        path, published = seen.path, mirror.published(seen.path)
+        approved = mirror.head.sha256(path)
+        if state is State.CURRENT:
+            return _in_step(approved, seen)
+        if state is State.EDITED and not mirror.is_saved(seen):
+            raise Conflict(f"{path} holds an edit that is not saved yet.")
+        if state is State.EDITED and self._stays(mirror, seen):
+            self._report(mirror, seen, Action.KEPT)
+            return _merged_into(mirror, seen, published)
+        was, notes = seen, []
+        if seen.problem:
+            notes.append(f"It is kept as {set_aside(mirror.root, seen, new_id()).name}.")
+            seen = look(mirror.root, path)
+        trusted = _trusted(published, seen if state is State.STALE else None)
+        publish(mirror.root, seen, approved and mirror.unit.text(approved), trusted)
+        if state is State.EDITED:
+            edit = self._report(mirror, was, Action.RESTORED, *notes)
+            if edit.action is Action.RESTORED:
+                mirror.unit.record("tamper.restored", published.proposal, file=path)
+        written = look(mirror.root, path)
+        placement = written.placement if written.mark == approved else trusted
+        return Published(approved, placement) if approved else Published()
+
+    def _report(self, mirror: Mirror, seen: Sighting, action: Action, *notes: str) -> OutsideEdit:
+        proposal_id = mirror.published(seen.path).proposal
+        proposal = mirror.unit.tx.require(PROPOSALS, proposal_id) if proposal_id else None
+        reasons = proposal.findings if proposal else filter(None, [seen.problem])
+        self._found[seen.path] = OutsideEdit(
+            workspace=self._workspace.root,
+            file=seen.path,
+            change=mirror.change_in(seen),
+            action=Action.VERSIONED if proposal and proposal.status is Status.APPLIED else action,
+            proposal=proposal_id,
+            status=proposal.status if proposal else None,
+            reasons=[*map(str, reasons), *notes],
+        )
+        return self._found[seen.path]
+
+
+def _in_step(approved: str | None, seen: Sighting) -> Published:
+    return Published(approved, seen.placement) if approved else Published()
+
+
+def _trusted(published: Published, approved_on_disk: Sighting | None) -> Placement | None:
+    if approved_on_disk and approved_on_disk.placement:
+        return approved_on_disk.placement
+    return Placement(*published.placement) if published.placement else None
+
+
+def _merged_into(mirror: Mirror, seen: Sighting, published: Published) -> Published:
+    """An edit that stays on disk still receives later approved changes that do not clash."""
+    from soulkeep.identity.merge import merge
+
+    approved = mirror.head.sha256(seen.path)
+    if not (approved and published.base and seen.text) or approved == published.base:
+        return published
+    merged = merge(mirror.unit.text(published.base), seen.text, mirror.unit.text(approved))
+    if not merged.clean:
+        return published
+    publish(mirror.root, seen, merged.text, _trusted(published, None))
+    return replace(published, base=approved, saved=sha256(merged.text))
+
+
+def _pointer(mirror: Mirror) -> Pointer:
+    return Pointer(mirror.head.soul, mirror.workspace.id, mirror.publication.version)

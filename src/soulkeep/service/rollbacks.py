@@ -1,0 +1,75 @@
+"""Going back. A rollback is a new version, so it can itself be undone."""
+
+from soulkeep.errors import BadInput
+from soulkeep.governance.actors import Role
+from soulkeep.governance.proposal import Source
+from soulkeep.governance.versions import Standing, Version
+from soulkeep.identity.reverts import revert_target
+from soulkeep.service import pipeline
+from soulkeep.service.access import changing
+from soulkeep.service.answers import Answer
+from soulkeep.service.edits import Edits
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.lookup import governed_path
+from soulkeep.store.records import VERSIONS
+from soulkeep.store.table import Range
+
+
+def roll_back_to(
+    keep: Keep,
+    soul: str,
+    version: int,
+    *,
+    file: str | None = None,
+    reason: str | None = None,
+    dry_run: bool = False,
+) -> Answer:
+    """Return every file, or one, to its bytes at that version."""
+    with changing(keep, soul, Role.OPERATOR) as unit:
+        head, target, edits = unit.head(), unit.version(version), Edits(unit)
+        paths = {governed_path(unit, file)} if file else {*head.files, *target.files}
+        for path in sorted(paths):
+            if (old := target.sha256(path)) != head.sha256(path):
+                edits.restore(path, head.sha256(path), old and unit.text(old))
+        later = unit.tx.each(VERSIONS, "number", soul=unit.soul.id, number=Range(low=version + 1))
+        undone = tuple(
+            v.number
+            for v in later
+            if v.changed.keys() <= paths
+            and v.status is not Standing.ROLLED_BACK
+            and v.source is not Source.ROLLBACK
+        )
+        reason = reason or f"Rollback to version {version}"
+        return pipeline.submit(
+            unit, edits, Source.ROLLBACK, reason, dry_run=dry_run, restores=version, reverts=undone
+        )
+
+
+def roll_back_change(
+    keep: Keep, soul: str, version: int, *, reason: str | None = None, dry_run: bool = False
+) -> Answer:
+    """Undo what that one version did, and keep the changes made after it."""
+    with changing(keep, soul, Role.OPERATOR) as unit:
+        if version == 1:
+            raise BadInput("Version 1 is the adoption, which has nothing before it to return to.")
+        reason = reason or f"Rollback of version {version}"
+        return revert(unit, unit.version(version), reason, dry_run=dry_run)
+
+
+def revert(unit: Unit, version: Version, reason: str, *, dry_run: bool = False) -> Answer:
+    head, edits = unit.head(), Edits(unit)
+    for path, earlier in version.changed.items():
+        hashes = earlier, version.sha256(path), head.sha256(path)
+        before, after, current = (digest and unit.text(digest) for digest in hashes)
+        if after and current and current != after:
+            before = revert_target(path, before or "", after, current)
+        edits.restore(path, version.sha256(path), before)
+    return pipeline.submit(
+        unit,
+        edits,
+        Source.ROLLBACK,
+        reason,
+        dry_run=dry_run,
+        restores=version.number - 1,
+        reverts=(version.number,),
+    )

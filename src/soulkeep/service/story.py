@@ -1,0 +1,77 @@
+"""Events in words."""
+
+from soulkeep.governance.proposal import Proposal
+from soulkeep.identity.text import excerpt
+from soulkeep.store.journal import Event
+
+_WORDS = {
+    "store.created": "The store was created",
+    "operator.enrolled": "An operator was enrolled",
+    "operator.passphrase_changed": "An operator changed their passphrase",
+    "operator.recovered": "An operator used their recovery code",
+    "soul.adopted": "Adopted as version 1, under the {preset} policy",
+    "soul.claimed": "Claimed by an operator",
+    "workspace.attached": "A folder became workspace {workspace}",
+    "workspace.released": "Released from governing",
+    "proposal.filed": "Proposal {id} was filed: {status}{gates}",
+    "proposal.reconsidered": "Proposal {id} is now {status}{gates}",
+    "proposal.reviewed": "A peer voted {vote} proposal {id}",
+    "proposal.approved": "Proposal {id} was approved{gates}",
+    "proposal.rejected": "Proposal {id} was rejected",
+    "proposal.accepted": "Proposal {id} became the operator's own edit",
+    "proposal.superseded": "Proposal {id} gave way to a later edit",
+    "version.applied": "Version {version} was applied in the {layer} layer",
+    "version.rolled_back": "Version {version} is a rollback",
+    "outcome.recorded": "{count} {result} in {signal}, of {origin} origin",
+    "outcome.refused": "A claim was refused, over the agent's budget",
+    "observation.confirmed": "Version {version} was confirmed",
+    "observation.unverified": "Version {version} ended unverified, with too little data",
+    "observation.regressed": "After version {version}, {signal} fell from {baseline} to {observed}",
+    "observation.restarted": "Other watched changes start afresh after the rollback",
+    "tamper.detected": "{file} was {change} outside Soulkeep",
+    "tamper.restored": "{file} was restored",
+    "drift.detected": "Version {version} took drift over the limit",
+    "baseline.set": "Version {version} became the baseline",
+    "policy.changed": "The policy changed: {changed}",
+    "pin.added": "A passage was pinned",
+    "pin.removed": "A pin was removed",
+    "guard.paused": "Restoring was paused for {seconds} seconds",
+    "guard.resumed": "Restoring resumed",
+    "token.issued": "Token {token} was issued for the {role} role",
+    "token.revoked": "Token {token} was revoked",
+    "fleet.enrolled": "Enrolled in a fleet",
+    "fleet.blocked": "Blocked from reviewing",
+    "fleet.unblocked": "Allowed to review again",
+}
+_GATE_WORDS = {"refuse": "refused by", "wait": "waits for", "waived": "waived"}
+_WITH_REASON = ("proposal.filed", "version.applied", "version.rolled_back")
+
+
+def tell(event: Event, proposal: Proposal | None) -> str:
+    """The journal holds no text, so reasons come from the proposal, for as long as it has them."""
+    if event.action not in _WORDS:
+        details = (f"{k} {v}" for k, v in event.payload.items() if isinstance(v, str | int))
+        return ", ".join([event.action.replace(".", " ").replace("_", " ").capitalize(), *details])
+    told = _WORDS[event.action].format_map({**event.payload, **_phrases(event)})
+    if proposal and event.action in _WITH_REASON:
+        return f"{told}. {excerpt(proposal.reason, 120)}"
+    if proposal and proposal.approval and event.payload.get("override"):
+        return f"{told}. Override: {excerpt(proposal.approval.override or '', 120)}"
+    return told
+
+
+def _phrases(event: Event) -> dict[str, str]:
+    payload = event.payload
+    gates = payload.get("gates", {})
+    held = [
+        f"{words} {', '.join(gates[key])}" for key, words in _GATE_WORDS.items() if key in gates
+    ]
+    tallies = {key: payload[key] for key in ("baseline", "observed") if key in payload}
+    return {
+        "id": event.correlation or "",
+        "gates": f" ({'; '.join(held)})" if held else "",
+        "vote": "for" if payload.get("approve") else "against",
+        "result": "good" if payload.get("success") else "bad",
+        "changed": ", ".join(payload.get("changed", ())),
+        **{key: f"{good} of {good + bad} good" for key, (good, bad) in tallies.items()},
+    }

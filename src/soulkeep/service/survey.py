@@ -1,0 +1,98 @@
+"""Reading a folder before adopting it. Nothing is written, and a bad file stops everything."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput, TooLarge
+from soulkeep.governance.screens import invisible_in, secrets_in
+from soulkeep.identity.contract import read_contract
+from soulkeep.identity.document import parse
+from soulkeep.identity.files import FileKind, kind_of
+from soulkeep.identity.imports import imports_of, leaves_workspace
+from soulkeep.identity.text import MAX_NAME_CHARACTERS, plain
+from soulkeep.workspace.discovery import discover, imported, newcomers
+from soulkeep.workspace.disk import Sighting, look
+
+MAX_FILES = 1_000
+
+_NAME_FIELD = re.compile(r"^\W{0,6}name[*_]{0,2}:[*_]{0,2} *(\w[^\r\n*]{0,60}?) *\r?$", re.I | re.M)
+
+
+class Survey(Struct, frozen=True):
+    root: Path
+    texts: dict[str, str]
+    name: str
+    """The soul's own name for itself, or else the folder's."""
+    warnings: list[str]
+    findings: list[str]
+    """What the screens detected. Adoption goes ahead anyway: the text is the owner's."""
+
+
+def survey(folder: Path) -> Survey:
+    root = Path(os.path.realpath(folder))
+    if root.exists() and not root.is_dir():
+        raise BadInput(f"{folder} is not a folder.", "Name the folder that holds SOUL.md.")
+    sightings: dict[str, Sighting] = {}
+    texts: dict[str, str] = {}
+    found = newcomers(root, discover(root, deep=True), ())
+    while found:
+        if len(sightings) + len(found) > MAX_FILES:
+            raise TooLarge(
+                f"{folder} holds more than the limit of {MAX_FILES:,} instruction files."
+            )
+        sightings |= {path: look(root, path) for path in found}
+        texts = {path: _text_of(root, seen) for path, seen in sightings.items()}
+        found = newcomers(root, imported(root, texts), texts)
+    require_valid(texts)
+    warnings = [warning for seen in sightings.values() for warning in _warnings(root, seen)]
+    # An owner's comments and markup are ordinary. Characters that nobody can see are not.
+    findings = [
+        f"{path} holds {kind}"
+        for path, text in texts.items()
+        for kind in secrets_in(text) + invisible_in(plain(text))
+    ]
+    return Survey(root, texts, _own_name(texts) or root.name or "agent", warnings, findings)
+
+
+def require_valid(texts: Mapping[str, str]) -> None:
+    for path, text in texts.items():
+        parse(path, text)
+        if kind_of(path) is FileKind.CONTRACT:
+            read_contract(text, path)
+
+
+def _text_of(root: Path, seen: Sighting) -> str:
+    if seen.text is None:
+        raise seen.problem or BadInput(f"{root / seen.path} is a link that leads nowhere.")
+    return seen.text
+
+
+def _warnings(root: Path, seen: Sighting) -> Iterator[str]:
+    if seen.placement and seen.placement.target:
+        if not Path(seen.placement.target).is_relative_to(root):
+            yield (
+                f"{seen.path} is a symbolic link to {seen.placement.target}, outside the folder. "
+                "Changes are written through it, but OpenClaw will not load it."
+            )
+    elif seen.placement and seen.placement.inode:
+        yield (
+            f"{seen.path} has other hard links, so it is written in place instead of atomically. "
+            "OpenClaw will not load it."
+        )
+    if kind_of(seen.path) is FileKind.INSTRUCTIONS:
+        for name in imports_of(seen.path, seen.text or ""):
+            if leaves_workspace(name) and name.lower().endswith(".md"):
+                yield f"{seen.path} imports {name}, which is outside the folder and not governed."
+
+
+def _own_name(texts: Mapping[str, str]) -> str | None:
+    for path, text in texts.items():
+        if kind_of(path) in (FileKind.SOUL, FileKind.IDENTITY):
+            field = _NAME_FIELD.search(text)
+            if name := parse(path, text).profile.identity.get("name") or (field and field[1]):
+                return " ".join(name.split())[:MAX_NAME_CHARACTERS]
+    return None

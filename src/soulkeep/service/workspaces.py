@@ -1,0 +1,90 @@
+"""Tying folders to a soul, and letting them go."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput, Conflict, NotAuthorized
+from soulkeep.governance.actors import Role
+from soulkeep.service.access import changing
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.lookup import as_path, soul_in, workspace_at, workspaces_of
+from soulkeep.store.records import PUBLICATIONS, WORKSPACES, Publication, Published, Workspace
+from soulkeep.store.signing import new_id
+from soulkeep.workspace import pointer
+from soulkeep.workspace.disk import look
+
+
+class Released(Struct, frozen=True):
+    soul: str
+    folders: list[str]
+
+
+def attach(unit: Unit, root: Path, holding: Mapping[str, str] | None = None) -> Workspace:
+    """The soul's workspace at `root`, new if need be. `holding` is the texts just adopted there."""
+    resident = soul_in(unit.tx, root)
+    if resident and resident.id != unit.soul.id:
+        raise Conflict(f"{root} is the workspace of {resident.name} ({resident.id}).")
+    if workspace := workspace_at(unit.tx, root):
+        return workspace
+    if unit.soul.released and unit.actor.role is not Role.OPERATOR:
+        raise NotAuthorized(f"{unit.soul.name} is released, and only its operator can sync it.")
+    workspace = Workspace(new_id(), unit.soul.id, str(root), unit.now)
+    if holding is None:
+        version, bases = _last_followed(unit, root)
+    else:
+        version, bases = (
+            0,
+            {path: unit.tx.put_text(unit.soul.id, holding[path]) for path in holding},
+        )
+    present = (seen for path in bases if (seen := look(root, path)).placement)
+    files = {seen.path: Published(bases[seen.path], seen.placement) for seen in present}
+    unit.tx.put(WORKSPACES, workspace)
+    unit.tx.put(PUBLICATIONS, Publication(workspace.id, unit.soul.id, version, files))
+    if unit.soul.released:
+        unit.update_soul(released=False)
+    unit.record("workspace.attached", workspace=workspace.id)
+    return workspace
+
+
+def release(keep: Keep, soul: str) -> Released:
+    """Stop governing the folder that `soul` names, or all of them. Files and history stay."""
+    with changing(keep, soul, Role.OPERATOR) as unit:
+        root, workspaces = named_root(unit, soul), workspaces_of(unit.tx, unit.soul.id)
+        leaving = [w for w in workspaces if root is None or w.root == str(root)]
+        ids = [workspace.id for workspace in leaving]
+        unit.tx.delete(WORKSPACES, *ids)
+        unit.tx.delete(PUBLICATIONS, *ids)
+        unit.update_soul(released=leaving == workspaces, paused_until=None)
+        unit.record("workspace.released", workspaces=ids)
+    for workspace in leaving:
+        pointer.remove_pointer(Path(workspace.root))
+    return Released(unit.soul.id, [workspace.root for workspace in leaving])
+
+
+def named_root(unit: Unit, reference: str) -> Path | None:
+    """The workspace folder that a reference to the soul names, if it names one."""
+    if reference == unit.soul.id:
+        return None
+    path = as_path(reference)
+    is_name = reference.casefold() == unit.soul.folded_name
+    folders = (path,) if is_name else (path, *path.parents)
+    return next((f for f in folders if (s := soul_in(unit.tx, f)) and s.id == unit.soul.id), None)
+
+
+def make_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be used as a folder: {error.strerror}.") from None
+    return folder.resolve()
+
+
+def _last_followed(unit: Unit, root: Path) -> tuple[int, dict[str, str]]:
+    """A folder that was copied or moved says which version it had reached."""
+    pointed = pointer.read_pointer(root)
+    if not (pointed and pointed.soul == unit.soul.id and 1 <= pointed.version <= unit.soul.head):
+        return 0, {}
+    files = unit.version(pointed.version).files
+    return pointed.version, {path: file.sha256 for path, file in files.items()}
