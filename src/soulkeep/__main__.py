@@ -1,0 +1,18 @@
+"""The `soul` program."""
+
+import sys
+
+
+def main() -> None:
+    # Hooks run on every tool call, and cannot afford to load the rest of the command line.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from soulkeep.hosts import hook
+
+        sys.exit(hook.main(sys.argv[2:]))
+    from soulkeep.cli.root import soul
+
+    soul(prog_name="soul")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""The journal: reading it, and proving it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from soulkeep.cli.kit import Call, command, print_json
+from soulkeep.cli.params import LIMIT, closing_moment, moment, optional_soul_argument, text_from
+from soulkeep.cli.terminal import badge, counted, paint, say, show_diff, table, when
+from soulkeep.errors import BadInput
+from soulkeep.service import audit as service
+from soulkeep.service.audit import Entry, Query
+
+
+@command(
+    "soul audit Aria --action proposal --since 7d",
+    "soul audit --entry 42",
+    "soul audit Aria --report --since 2027-01-01 --until 2027-01-31",
+    "soul audit --jsonl > journal.jsonl",
+)
+@optional_soul_argument
+@click.option("--action", help="An action such as version.applied, or a group such as tamper.")
+@click.option("--actor", help="A role, an operator's name or a token's id.")
+@click.option("--proposal", metavar="ID", help="The events of one proposal.")
+@click.option("--since", type=moment, metavar="TIME", help="A date, a time in UTC, or an age: 7d.")
+@click.option("--until", type=closing_moment, metavar="TIME")
+@click.option("--limit", type=LIMIT, default=service.PAGE, show_default=True)
+@click.option(
+    "--before", type=click.IntRange(1, 2**62), metavar="N", help="Entries before number N."
+)
+@click.option("--entry", metavar="N|ID", help="One entry in full, by its number or its proposal.")
+@click.option("--report", is_flag=True, help="Sum up the soul's period.")
+@click.option("--jsonl", is_flag=True, help="Export every match as JSON Lines, with signatures.")
+def audit(
+    call: Call,
+    limit: int,
+    before: int | None,
+    entry: str | None,
+    report: bool,
+    jsonl: bool,
+    **filters: Any,
+) -> None:
+    """Tell what happened, from the signed journal."""
+    query = Query(**filters)
+    if entry or report:
+        _in_full(call, query, entry)
+    elif jsonl:
+        for exported in service.export(call.keep, query):
+            print_json(exported, indent=0)
+    else:
+        page = service.entries(call.keep, query, limit, before)
+        call.show(page, _entries)
+        if len(page) == limit and page[0].seq > 1:
+            say(paint(f"For earlier entries, add --before {page[0].seq}.", dim=True), err=True)
+
+
+@command("soul checkpoint --output ~/backups/soulkeep-checkpoint.json")
+@click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="By default, stdout."
+)
+def checkpoint(call: Call, output: Path | None) -> None:
+    """Sign the journal's head. Keep the result where the agent cannot reach it."""
+    signed = service.checkpoint(call.keep, output)
+    if output is None:
+        print_json(signed)
+    else:
+        call.show(signed, lambda _: say(f"Wrote a checkpoint of event {signed.seq} to {output}."))
+
+
+@command("soul verify", "soul verify --checkpoint ~/backups/soulkeep-checkpoint.json")
+@optional_soul_argument
+@click.option(
+    "--checkpoint", "kept", metavar="FILE", help="Also prove that no history was cut off."
+)
+def verify(call: Call, soul: str | None, kept: str | None) -> None:
+    """Check the journal's chain and signatures, and every record against it.
+
+    Souls share one journal, so the whole store is checked even if one is named.
+    """
+    verified = service.verify(
+        call.keep, service.read_checkpoint(text_from(kept), kept) if kept else None
+    )
+    scope = (
+        f"{counted(verified.events, 'event')} and {counted(verified.records, 'record')} are intact"
+    )
+    proof = f", and the checkpoint at event {verified.checkpoint} holds" if kept else ""
+    call.show(verified, lambda _: say(badge("ok"), f"{scope}{proof}."))
+
+
+def _in_full(call: Call, query: Query, entry: str | None) -> None:
+    from soulkeep.service import dossier
+
+    if entry:
+        call.show(msgspec.to_builtins(dossier.entry(call.keep, entry)), _outline)
+    elif query.soul:
+        summary = dossier.report(call.keep, query.soul, query.since, query.until)
+        call.show(msgspec.to_builtins(summary), _outline)
+    else:
+        raise BadInput("A report is about one soul.", "Name it: `soul audit SOUL --report`.")
+
+
+def _entries(page: list[Entry]) -> None:
+    table(
+        (paint(f"{e.seq:>5}", dim=True), when(e.at), paint(e.role, "cyan"), e.summary) for e in page
+    )
+    if not page:
+        say("No entry matches.")
+
+
+def _outline(fields: Mapping[str, Any], indent: str = "") -> None:
+    for key, value in fields.items():
+        label = paint(f"{indent}{key}:", bold=True)
+        if key == "diff":
+            show_diff(value)
+        elif isinstance(value, dict) and value:
+            say(label)
+            _outline(value, f"{indent}  ")
+        elif isinstance(value, str) and "\n" not in value:
+            say(label, value)
+        else:
+            say(label, msgspec.json.encode(value).decode())

@@ -1,0 +1,126 @@
+"""Passphrases, tokens and fleets."""
+
+import os
+from datetime import timedelta
+
+import click
+
+from soulkeep.cli.governance.start import new_passphrase, show_secrets
+from soulkeep.cli.kit import Call, command
+from soulkeep.cli.params import duration, soul_argument, text_from
+from soulkeep.cli.terminal import paint, say, table, when
+from soulkeep.governance.actors import Role
+from soulkeep.service import fleets, operators, tokens
+from soulkeep.service.fleets import Member
+from soulkeep.service.tokens import TokenInfo
+
+
+@click.group()
+def passphrase() -> None:
+    """Change an operator's passphrase, or replace a lost one."""
+
+
+@command("soul passphrase change", group=passphrase)
+def change(call: Call) -> None:
+    """Change your passphrase. A script gives the new one in SOULKEEP_NEW_PASSPHRASE."""
+    old = call.passphrase("Current passphrase")
+    call.show(operators.change_passphrase(call.local, old, _replacement(call)), show_secrets)
+
+
+@command("soul passphrase recover", "soul passphrase recover < recovery-code.txt", group=passphrase)
+def recover(call: Call) -> None:
+    """Replace a lost passphrase, with the recovery code.
+
+    A script gives the code on standard input, and the new passphrase in SOULKEEP_NEW_PASSPHRASE.
+    """
+    if call.is_interactive:
+        code = click.prompt("Recovery code", hide_input=True, err=True)
+    else:
+        code = text_from("-")
+    call.show(operators.recover(call.local, code, _replacement(call)), show_secrets)
+
+
+@click.group()
+def token() -> None:
+    """Issue and revoke the credentials of hosts and agents."""
+
+
+@command("soul token issue Aria --role host --name ci --expires 30d", group=token)
+@soul_argument
+@click.option("--role", type=click.Choice([role.value for role in tokens.ROLES]), required=True)
+@click.option("--name", help="What the audit calls its holder.")
+@click.option("--expires", type=duration, metavar="TIME", help="By default, never.")
+def issue(call: Call, soul: str, role: str, name: str | None, expires: timedelta | None) -> None:
+    """Issue a token for one soul. Its holder sets SOULKEEP_TOKEN."""
+    issued = tokens.issue(call.operator(soul), soul, Role(role), name=name, lifetime=expires)
+    call.show(issued, lambda _: _secret(issued.token))
+
+
+@command("soul token list Aria", name="list", group=token)
+@soul_argument
+def list_tokens(call: Call, soul: str) -> None:
+    """List a soul's tokens."""
+    call.show(tokens.tokens(call.keep, soul), _tokens)
+
+
+@command("soul token revoke Aria 9be41d07c2aa", group=token)
+@soul_argument
+@click.argument("token_id", metavar="ID")
+def revoke(call: Call, soul: str, token_id: str) -> None:
+    """End a token."""
+    call.show(tokens.revoke(call.operator(soul), soul, token_id), lambda ended: _tokens([ended]))
+
+
+@click.group()
+def fleet() -> None:
+    """Group your souls, so that they review each other's changes."""
+
+
+@command('soul fleet enrol Aria --fleet platform --specialization "code review"', group=fleet)
+@soul_argument
+@click.option("--fleet", "name", default="default", show_default=True)
+@click.option("--specialization", help="Peers with a similar one are asked first.")
+@click.option("--lead", is_flag=True, help="Give it a lead's credential.")
+def enrol(call: Call, soul: str, name: str, specialization: str | None, lead: bool) -> None:
+    """Put a soul in a fleet, and issue the token that it reviews with."""
+    member = fleets.enrol(call.operator(soul), soul, name, specialization=specialization, lead=lead)
+    call.show(member, lambda _: _secret(member.token))
+
+
+@command("soul fleet list", name="list", group=fleet)
+def list_members(call: Call) -> None:
+    """List the fleets' members."""
+    call.show(fleets.members(call.keep), _members)
+
+
+@command("soul fleet block Scout", "soul fleet block Scout --undo", group=fleet)
+@soul_argument
+@click.option("--undo", is_flag=True, help="Let it review again.")
+def block(call: Call, soul: str, undo: bool) -> None:
+    """Stop a soul from reviewing. Its votes on waiting proposals stop counting too."""
+    call.show(fleets.set_blocked(call.operator(soul), soul, not undo), lambda m: _members([m]))
+
+
+def _replacement(call: Call) -> str | None:
+    """None has one generated."""
+    given = os.environ.get("SOULKEEP_NEW_PASSPHRASE")
+    return given or (new_passphrase() if call.is_interactive else None)
+
+
+def _secret(secret: str | None) -> None:
+    say("This token is shown only once:", err=True)
+    say(secret)
+
+
+def _tokens(found: list[TokenInfo]) -> None:
+    table(
+        (t.id, t.role, t.name, when(t.issued), "live" if t.live else paint("ended", "red"))
+        for t in found
+    )
+
+
+def _members(found: list[Member]) -> None:
+    table(
+        (m.fleet, m.name, m.soul, m.specialization, paint("blocked", "red") if m.blocked else "")
+        for m in found
+    )

@@ -1,0 +1,130 @@
+"""Adopting a workspace."""
+
+import getpass
+from pathlib import Path
+
+import click
+import msgspec
+
+from soulkeep.cli.kit import Call, command
+from soulkeep.cli.params import FOLDER, soul_argument
+from soulkeep.cli.terminal import badge, counted, paint, say, table, warn
+from soulkeep.errors import SoulkeepError
+from soulkeep.governance.policy import PRESETS
+from soulkeep.identity.text import excerpt, require_name
+from soulkeep.service import adoption, operators, rules
+from soulkeep.service.adoption import Adopted
+from soulkeep.service.keep import Keep
+from soulkeep.service.operators import Secrets
+from soulkeep.service.survey import survey
+
+preset_option = click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    default="governed",
+    help="The policy to start with.",
+)
+
+
+@command("soul init", "soul init Aria --dir ~/.openclaw/workspace")
+@click.argument("name", required=False)
+@click.option("--dir", "folder", type=FOLDER, default=".", help="The workspace. By default, here.")
+@click.option("--archetype", help="A few words on who a starter soul is.")
+@preset_option
+def init(call: Call, name: str | None, folder: Path, archetype: str | None, preset: str) -> None:
+    """Adopt a workspace's files as they are, or start a new soul."""
+    if adopted := adoption.adopted_in(call.keep, folder):
+        call.show(adopted, lambda a: say(f"{a.folder} is already governed, as {a.name} ({a.id})."))
+    else:
+        adopt(call, folder, preset, name, archetype)
+
+
+@command("soul claim Aria")
+@soul_argument
+def claim(call: Call, soul: str) -> None:
+    """Become the operator of a soul that has none."""
+    adoption.require_unclaimed(call.keep, soul)
+    keep, secrets = become_operator(call)
+    claimed = {"id": adoption.claim(keep, soul), "operator": keep.actor.name}
+    call.show(claimed | msgspec.to_builtins(secrets or {}), lambda _: _claimed(soul, secrets))
+
+
+def adopt(
+    call: Call, folder: Path, preset: str, name: str | None = None, archetype: str | None = None
+) -> None:
+    found = survey(folder)
+    name = require_name(found.name if name is None else name)
+    keep, secrets = become_operator(call)
+    try:
+        adopted = adoption.adopt(keep, found, name=name, preset=preset, archetype=archetype)
+    except SoulkeepError:
+        show_secrets(secrets, err=True)  # The operator exists all the same.
+        raise
+    shown = msgspec.to_builtins(adopted) | msgspec.to_builtins(secrets or {})
+    call.show(shown, lambda _: _adopted(adopted, secrets))
+    asks = adopted.edit_policies and call.is_interactive and not call.as_json
+    if asks and click.confirm("Put those edit policies into force?", err=True):
+        rules.confirm_edit_policies(keep, adopted.id)
+
+
+def become_operator(call: Call) -> tuple[Keep, Secrets | None]:
+    """The operator whose passphrase is given, or else a new one."""
+    passphrase = call.scripted_passphrase
+    asks = passphrase is None and call.is_interactive
+    while asks and operators.anyone_enrolled(call.keep):
+        prompt = "Your operator passphrase (Enter to become a new operator)"
+        typed = click.prompt(prompt, hide_input=True, default="", show_default=False, err=True)
+        if not typed:
+            break
+        if known := operators.identify(call.keep, typed):
+            return known, None
+        warn("No operator has that passphrase.")
+    if passphrase and (known := operators.identify(call.keep, passphrase)):
+        return known, None
+    if asks:
+        say("A passphrase keeps your approval out of the agent's reach.", err=True)
+    return operators.enrol(call.keep, _login_name(), new_passphrase() if asks else passphrase)
+
+
+def new_passphrase() -> str:
+    return str(click.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True))
+
+
+def show_secrets(secrets: Secrets | None, *, err: bool = False) -> None:
+    if secrets:
+        heading = "Shown only once. Keep it where the agent cannot read it:"
+        say(paint(f"\n{heading}", "yellow", bold=True), err=err)
+        if secrets.passphrase:
+            say("  Passphrase:   ", paint(secrets.passphrase, bold=True), err=err)
+        say("  Recovery code:", paint(secrets.recovery_code, bold=True), err=err)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run as a user with no name.
+        return "operator"
+
+
+def _claimed(soul: str, secrets: Secrets | None) -> None:
+    say(f"You are now the operator of {soul}.")
+    show_secrets(secrets)
+
+
+def _adopted(adopted: Adopted, secrets: Secrets | None) -> None:
+    say("Adopted", paint(adopted.name, bold=True), f"({adopted.id}) in {adopted.folder}")
+    for outline in adopted.outlines:
+        origin = "created" if outline.path in adopted.created else "unchanged"
+        facts = f"{outline.kind}, about {counted(outline.tokens, 'token')}, {origin}"
+        say(paint(f"\n{outline.path}", bold=True), paint(f"({facts})", dim=True))
+        rows = ((f"{p.line:>4}", badge(p.layer), excerpt(p.text, 72)) for p in outline.passages)
+        table(rows, indent=1)
+    say("\nScreen:", "; ".join(adopted.findings) or "nothing detected")
+    for warning in adopted.warnings:
+        warn(warning)
+    if adopted.edit_policies:
+        say(f"\nThe soul asks for these edit policies (`soul policy confirm {adopted.id}`):")
+        table(adopted.edit_policies.items(), indent=2)
+    if secrets:
+        say("\nYou are a new operator.")
+    show_secrets(secrets)

@@ -1,0 +1,53 @@
+"""The main job: keep a workspace under guard."""
+
+import signal
+from pathlib import Path
+from threading import Event
+
+import click
+
+from soulkeep.cli.governance import views
+from soulkeep.cli.governance.start import adopt, preset_option
+from soulkeep.cli.kit import Call, command, print_json
+from soulkeep.cli.params import FOLDER
+from soulkeep.cli.terminal import complain, paint, say
+from soulkeep.service import adoption, guard, history, sentry
+from soulkeep.service.guard import Checked
+
+
+@command("soul up my-agent", "soul up ~/.openclaw/workspace")
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@preset_option
+def up(call: Call, folder: Path, preset: str) -> None:
+    """Guard a workspace until stopped, adopting it first if need be."""
+    if adoption.adopted_in(call.keep, folder) is None:
+        adopt(call, folder, preset)
+    root, stop = folder.resolve(), Event()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: stop.set())
+    checked, trouble = guard.check(call.keep, str(root)), ""
+    _report(call, checked, None)
+    if not call.as_json:
+        say(paint(f"\nGuarding {root}.", "green", bold=True), "Press Ctrl-C to stop.")
+    for result in sentry.watch(call.keep, root, stop):
+        if isinstance(result, Checked):
+            _report(call, result, checked)
+            checked, trouble = result, ""
+        elif str(result) != trouble:
+            complain(result)
+            trouble = str(result)
+
+
+def _report(call: Call, checked: Checked, earlier: Checked | None) -> None:
+    """Only what is new: an edit that stays on disk is found again by every check."""
+    known = earlier.changes if earlier else []
+    news = [edit for edit in checked.changes if edit.action != "kept" or edit not in known]
+    versions = checked.version - earlier.version if earlier else 0
+    if call.as_json:
+        if news or versions or earlier is None:
+            print_json(checked, indent=0)
+        return
+    for edit in news:
+        views.outside_edit(edit)
+    for entry in reversed(history.log(call.keep, checked.soul, versions) if versions else []):
+        say(paint(f"Version {entry.version}:", bold=True), " ".join(entry.reason.split()))

@@ -1,0 +1,109 @@
+"""What every command shares: --json, errors, and the caller's credential."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import click
+import msgspec
+
+from soulkeep.cli.terminal import complain
+from soulkeep.errors import NotAuthorized, SoulkeepError
+from soulkeep.service.keep import Keep
+
+T = TypeVar("T")
+
+
+class Call:
+    """One run of a command."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+
+    @cached_property
+    def local(self) -> Keep:
+        """The store, with an agent's authority."""
+        keep = Keep()
+        click.get_current_context().call_on_close(keep.close)
+        return keep
+
+    @cached_property
+    def keep(self) -> Keep:
+        """The holder of SOULKEEP_TOKEN or, with none, the agent."""
+        if not (token := os.environ.get("SOULKEEP_TOKEN")):
+            return self.local
+        from soulkeep.service.tokens import authenticate
+
+        return authenticate(self.local, token)
+
+    def operator(self, soul: str) -> Keep:
+        """The soul's operator, whose passphrase comes from SOULKEEP_PASSPHRASE or the terminal."""
+        from soulkeep.service import operators
+
+        name = operators.operator_of(self.local, soul).name
+        return operators.sign_in(self.local, soul, self.passphrase(f"Passphrase for {name}"))
+
+    def passphrase(self, prompt: str) -> str:
+        if given := self.scripted_passphrase:
+            return given
+        if not self.is_interactive:
+            raise NotAuthorized(
+                "This needs the operator's passphrase.",
+                "Run it in a terminal, or set SOULKEEP_PASSPHRASE in a script.",
+            )
+        return str(click.prompt(prompt, hide_input=True, err=True))
+
+    @property
+    def scripted_passphrase(self) -> str | None:
+        return os.environ.get("SOULKEEP_PASSPHRASE") or None
+
+    @property
+    def is_interactive(self) -> bool:
+        return sys.stdin is not None and sys.stdin.isatty()
+
+    def confirm(self, question: str) -> None:
+        """Ask, if there is someone at a terminal to ask."""
+        if self.is_interactive:
+            click.confirm(question, abort=True, err=True)
+
+    def show(self, result: T, render: Callable[[T], object], *, ok: bool = True) -> None:
+        """Print the result, and end with status 1 unless `ok`."""
+        if self.as_json:
+            print_json(result)
+        else:
+            render(result)
+        if not ok:
+            sys.exit(1)
+
+
+def command(
+    *examples: str, name: str | None = None, group: click.Group | None = None
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Make a command of a function whose first argument is a Call."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def run(as_json: bool, **arguments: Any) -> None:
+            try:
+                function(Call(as_json), **arguments)
+            except SoulkeepError as error:
+                complain(error)
+                if as_json:
+                    kind = type(error).__name__
+                    print_json({"error": kind, "message": error.message, "advice": error.advice})
+                sys.exit(error.exit_status)
+
+        epilog = "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
+        made = click.command(name, epilog=epilog)(run)
+        made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
+        if group:
+            group.add_command(made)
+        return made
+
+    return decorate
+
+
+def print_json(value: object, *, indent: int = 2) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=indent))

@@ -1,0 +1,78 @@
+"""Arguments and options that several commands take."""
+
+import re
+import sys
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import click
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.identity.text import MAX_FILE_BYTES, decode
+from soulkeep.service.keep import Keep
+from soulkeep.workspace.disk import read_text
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def duration(text: str) -> timedelta:
+    """30m, 2h, 7d."""
+    if not (match := re.fullmatch(r"(\d{1,5})\s*([smhdw])[a-z]*", text.strip().lower())):
+        raise ValueError(f"{text!r} is not a duration such as 30m, 2h or 7d.")
+    return timedelta(**{_UNITS[match[2]]: int(match[1])})
+
+
+def moment(text: str) -> datetime:
+    """An ISO date or time, in UTC unless it says otherwise, or a duration ago."""
+    try:
+        with suppress(ValueError):
+            return datetime.now(UTC) - duration(text)
+        parsed = datetime.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"{text!r} is not a time such as 2027-01-31, or an age such as 7d."
+        ) from None
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def closing_moment(text: str) -> datetime:
+    """As `moment`, but a bare date means the end of that day."""
+    is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", text)
+    return moment(f"{text}T23:59:59.999999" if is_date else text)
+
+
+def version_number(text: str) -> int:
+    """3 or v3."""
+    if not re.fullmatch(r"[vV]?\d{1,12}", text):
+        raise ValueError(f"{text!r} is not a version number.")
+    return int(text.lstrip("vV"))
+
+
+def text_from(source: str) -> str:
+    """A file's text, or standard input's for `-`."""
+    if source == "-":
+        return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "Standard input")
+    return read_text(Path(source))
+
+
+def _soul_names(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    from soulkeep.service.overview import souls
+
+    with suppress(SoulkeepError), closing(Keep()) as keep:
+        return sorted({soul.name for soul in souls(keep) if soul.name.startswith(start)})
+    return []
+
+
+LIMIT = click.IntRange(1, 10**9)
+FOLDER = click.Path(path_type=Path)
+
+soul_argument = click.argument("soul", shell_complete=_soul_names)
+optional_soul_argument = click.argument("soul", required=False, shell_complete=_soul_names)
+file_option = click.option("--file", metavar="NAME", help="A governed file other than SOUL.md.")
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Give the answer, and change nothing."
+)
+session_option = click.option(
+    "--session", envvar="SOULKEEP_SESSION", help="The agent session whose budget this uses."
+)
