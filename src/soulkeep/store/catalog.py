@@ -3,6 +3,7 @@
 from typing import Any
 
 from soulkeep.store import records
+from soulkeep.store.installations import INSTALLATIONS
 from soulkeep.store.table import Table
 
 SEALED: tuple[Table[Any], ...] = (
@@ -14,4 +15,5 @@ SEALED: tuple[Table[Any], ...] = (
     records.TOKENS,
     records.MEMBERSHIPS,
     records.WORKSPACES,
+    INSTALLATIONS,
 )

@@ -9,6 +9,7 @@ from soulkeep.cli.governance import views
 from soulkeep.cli.kit import Call, command
 from soulkeep.cli.params import FOLDER, duration, soul_argument
 from soulkeep.cli.terminal import badge, say, when
+from soulkeep.hosts.setup.upkeep import repaired
 from soulkeep.service import guard, workspaces
 from soulkeep.service.guard import Checked, Pause
 
@@ -21,7 +22,7 @@ def check(call: Call, soul: str, restore: bool) -> None:
 
     Outside edits are always saved first. The exit status is 1 if there were any.
     """
-    checked = guard.check(call.keep, soul, restore=restore)
+    checked = repaired(call.keep, soul, guard.check(call.keep, soul, restore=restore))
     call.show(checked, _checked, ok=checked.ok)
 
 
@@ -32,7 +33,8 @@ def check(call: Call, soul: str, restore: bool) -> None:
 def sync(call: Call, soul: str, folder: Path | None, operator: bool) -> None:
     """Push a workspace's edits, and pull the approved files into it."""
     keep = call.operator(soul) if operator else call.keep
-    call.show(guard.sync(keep, soul, folder) if folder else guard.check(keep, soul), _checked)
+    checked = guard.sync(keep, soul, folder) if folder else guard.check(keep, soul)
+    call.show(repaired(keep, str(folder or soul), checked), _checked)
 
 
 @command("soul pause Aria --for 2h", "soul pause Aria --resume")

@@ -11,6 +11,7 @@ from soulkeep.cli.governance.start import adopt, preset_option
 from soulkeep.cli.kit import Call, command, print_json
 from soulkeep.cli.params import FOLDER
 from soulkeep.cli.terminal import complain, paint, say
+from soulkeep.hosts.setup.upkeep import repaired
 from soulkeep.service import adoption, guard, history, sentry
 from soulkeep.service.guard import Checked
 
@@ -25,12 +26,13 @@ def up(call: Call, folder: Path, preset: str) -> None:
     root, stop = folder.resolve(), Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
-    checked, trouble = guard.check(call.keep, str(root)), ""
+    checked, trouble = repaired(call.keep, str(root), guard.check(call.keep, str(root))), ""
     _report(call, checked, None)
     if not call.as_json:
         say(paint(f"\nGuarding {root}.", "green", bold=True), "Press Ctrl-C to stop.")
     for result in sentry.watch(call.keep, root, stop):
         if isinstance(result, Checked):
+            result = repaired(call.keep, str(root), result)
             _report(call, result, checked)
             checked, trouble = result, ""
         elif str(result) != trouble:

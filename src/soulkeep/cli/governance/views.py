@@ -22,6 +22,10 @@ def conclude(call: Call, answer: "Answer", *, with_diff: bool = False) -> None:
         show_diff(answer.diff if with_diff else "")
         verdict(answer)
 
+    if answer.status is Status.APPLIED:
+        from soulkeep.hosts.setup.upkeep import refresh_rule_files
+
+        refresh_rule_files(call.local, answer.soul)
     call.show(answer, render, ok=answer.status is not Status.REFUSED)
 
 

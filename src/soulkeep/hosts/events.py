@@ -1,0 +1,85 @@
+"""What a host tells a hook, and what the hook answers, in words common to every host.
+
+This module is loaded on every tool call, so its records are named tuples: importing msgspec would
+take longer than the rest of the call.
+"""
+
+import json
+from enum import Enum, auto
+from typing import Any, BinaryIO, NamedTuple
+
+from soulkeep.errors import BadInput, TooLarge
+
+MAX_PAYLOAD_BYTES = 64 << 20
+
+Json = dict[str, Any]
+
+
+class Phase(Enum):
+    START = auto()
+    PROMPT = auto()
+    BEFORE_TOOL = auto()
+    AFTER_TOOL = auto()
+    REPLY = auto()
+    STOP = auto()
+
+
+class Event(NamedTuple):
+    name: str
+    """The host's own name for the event."""
+    phase: Phase
+    session: str
+    folders: tuple[str, ...]
+    """Where the agent works. Relative paths start at the first."""
+    tool: str = ""
+    arguments: object = None
+    failed: bool = False
+    """The tool call, or at STOP the turn, ended in an error."""
+    neutral: bool = False
+    """It says nothing of how the agent did: it was cut short, or has been counted already."""
+    prompt: str = ""
+    reply: str = ""
+
+
+class Answer(NamedTuple):
+    denial: str = ""
+    """Why the tool must not run. A hook never approves: the host's own permissions still apply."""
+    context: str = ""
+    """Text for the model, at events that take it."""
+    notice: str = ""
+    """Text for the person, on hosts that can show it."""
+
+
+def read_payload(stream: BinaryIO) -> Json:
+    raw = stream.read(MAX_PAYLOAD_BYTES + 1)
+    if len(raw) > MAX_PAYLOAD_BYTES:
+        raise TooLarge(f"The hook's input is larger than {MAX_PAYLOAD_BYTES >> 20} MiB.")
+    advice = "A host sends one JSON object on standard input."
+    try:
+        payload = json.loads(raw)
+    except ValueError as error:
+        raise BadInput(f"The hook's input is not JSON: {error}.", advice) from None
+    except RecursionError:
+        raise TooLarge("The hook's input is nested too deeply.") from None
+    if not isinstance(payload, dict):
+        raise BadInput("The hook's input is not a JSON object.", advice)
+    if not text_at(payload, "hook_event_name"):
+        raise BadInput("The hook's input has no `hook_event_name`.", advice)
+    return payload
+
+
+def value_at(data: object, *keys: str) -> Any:
+    """The value under nested keys, or None. Hosts omit fields, and send null for others."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def text_at(data: object, *keys: str) -> str:
+    value = value_at(data, *keys)
+    return value if isinstance(value, str) else ""
+
+
+def list_at(data: object, *keys: str) -> list[Any]:
+    value = value_at(data, *keys)
+    return value if isinstance(value, list) else []

@@ -1,0 +1,61 @@
+"""`soul hook HOST`: one event in on standard input, one answer out.
+
+A tool call that touches nothing of ours is answered from a snapshot, with the standard library
+alone. Everything else goes to the store, which is why some imports here are late.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from soulkeep.errors import BadInput, SoulkeepError
+from soulkeep.hosts.dialects import ALIASES, dialect_of, read_event
+from soulkeep.hosts.events import Answer, Event, Phase, read_payload
+from soulkeep.hosts.writes.calls import writes_of
+
+USAGE = "Use: soul hook HOST [--soul SOUL] [--dir DIR] [--home DIR]"
+
+
+def main(argv: list[str]) -> int:
+    try:
+        host, options = _parse(argv)
+        dialect = dialect_of(host)
+        event = read_event(dialect, read_payload(sys.stdin.buffer))
+        output = dialect.write(event, _answer(host, event, options)) if event else {}
+    except SoulkeepError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return error.exit_status
+    print(json.dumps(output))
+    return 0
+
+
+def _answer(host: str, event: Event, options: dict[str, str]) -> Answer:
+    writes = writes_of(event.tool, event.arguments) if event.phase is Phase.BEFORE_TOOL else []
+    if event.phase is Phase.BEFORE_TOOL and not writes:
+        return Answer()
+
+    from soulkeep.hosts.gate import judge
+    from soulkeep.hosts.place import find_place
+    from soulkeep.hosts.visit import Visit
+    from soulkeep.workspace.home import default_home
+
+    home = Path(options["--home"]).absolute() if "--home" in options else default_home()
+    place = find_place(home, event.folders, options.get("--soul", ""), options.get("--dir", ""))
+    if writes:
+        return judge(host, event, writes, home, place)
+    return Visit(host, event, place).attend() if place else Answer()
+
+
+def _parse(argv: list[str]) -> tuple[str, dict[str, str]]:
+    """By hand: importing an option parser would take longer than the call."""
+    words = iter(argv)
+    hosts, options = [], {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if name in ("--soul", "--dir", "--home"):
+            options[name] = value if equals else next(words, "")
+        elif word != "--json":  # the answer is JSON either way
+            hosts.append(word)
+    if len(hosts) != 1 or not all(options.values()):
+        raise BadInput("The hook needs one host, and a value for each option.", USAGE)
+    return ALIASES.get(hosts[0], hosts[0]), options

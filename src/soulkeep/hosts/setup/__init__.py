@@ -1,0 +1,1 @@
+"""Our entries in hosts' configuration: putting them in, keeping them there, taking them out."""

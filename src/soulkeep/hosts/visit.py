@@ -1,0 +1,99 @@
+"""One hook call for one workspace. It opens the store only if it has to, and it never raises."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.hosts.dialects import dialect_of
+from soulkeep.hosts.events import Answer, Event, Phase
+from soulkeep.hosts.place import Place
+from soulkeep.hosts.session import Session
+from soulkeep.hosts.writes.calls import path_in
+from soulkeep.hosts.writes.paths import destinations, reached
+from soulkeep.workspace.disk import look
+
+if TYPE_CHECKING:
+    from soulkeep.hosts.desk import Desk
+
+
+class Visit:
+    def __init__(self, host: str, event: Event, place: Place) -> None:
+        self.host, self.event, self.place = host, event, place
+        self.dialect = dialect_of(host)
+        self.snapshot = place.snapshot()
+        self.session = Session(place.state_file("sessions", host, event.session))
+        self.identity = ""
+        """The text that opens a session, if the model is due it."""
+        self.notices: list[str] = []
+
+    @cached_property
+    def desk(self) -> "Desk":
+        from soulkeep.hosts.desk import Desk
+
+        return Desk(self)
+
+    def attend(self) -> Answer:
+        """Any event but the one before a tool."""
+        with self.failing_open():
+            match self.event.phase:
+                case Phase.START | Phase.PROMPT:
+                    self.desk.open_turn()
+                case Phase.AFTER_TOOL:
+                    self._after_tool()
+                case Phase.REPLY:
+                    self.session.reply = self.event.reply if self.session.prompt else ""
+                case Phase.STOP:
+                    self.desk.close_turn()
+        return self.answer()
+
+    def catch_up(self) -> list[str]:
+        """If anything that we watch has changed on disk, check it. Returns the notes pushed."""
+        changed = self.place.stamps(self.snapshot) != self.snapshot.stamps
+        return self.desk.inspect(deep=False) if changed else []
+
+    def report(self, news: str) -> None:
+        self.notices.append(news)
+        if news not in self.session.untold:
+            self.session.untold.append(news)
+
+    def answer(self, denial: str = "") -> Answer:
+        context = ""
+        if not denial and self.event.name in self.dialect.TAKES_CONTEXT:
+            context = "\n\n".join(filter(None, [self.identity, self.news]))
+            self.session.untold.clear()
+        with self.failing_open():
+            self.session.save()
+        return Answer(denial, context, "\n".join(dict.fromkeys(self.notices)))
+
+    @property
+    def news(self) -> str:
+        from soulkeep.hosts.wording import digest
+
+        return digest(self.session.untold)
+
+    @contextmanager
+    def failing_open(self) -> Iterator[None]:
+        """Whatever goes wrong in Soulkeep, the person is told and the agent's work goes on."""
+        try:
+            yield
+        except Exception as error:
+            self.notices.append(f"Soulkeep failed: {cause_of(error)}")
+            print(self.notices[-1], file=sys.stderr)
+
+    def _after_tool(self) -> None:
+        if not self.event.neutral:
+            self.session.failing = self.event.failed
+        seen = self.catch_up()
+        if (path := path_in(self.event.arguments)) and not self.event.failed:
+            files = {self.place.root / name: name for name in self.snapshot.files}
+            places = destinations(path, self.event.folders[0])
+            seen += [files[file] for file in reached(places, files) if not self.event.neutral]
+        for name in seen:
+            self.session.read[name] = look(self.place.root, name).mark
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, SoulkeepError) else f"{type(error).__name__}: {error}."
