@@ -42,6 +42,8 @@ _WORDS = {
     "hooks.write_denied": "A write to {file} was denied",
     "token.issued": "Token {token} was issued for the {role} role",
     "token.revoked": "Token {token} was revoked",
+    "coaching.acknowledged": "Coaching {id} was acknowledged",
+    "briefing.given": "The agent was briefed on its proposals",
     "fleet.enrolled": "Enrolled in a fleet",
     "fleet.blocked": "Blocked from reviewing",
     "fleet.unblocked": "Allowed to review again",

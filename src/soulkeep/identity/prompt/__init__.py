@@ -1,0 +1,1 @@
+"""Assembling a soul's files into one system prompt, within a budget."""

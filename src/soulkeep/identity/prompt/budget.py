@@ -1,0 +1,28 @@
+"""How large a prompt may be, and how its size is measured."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from soulkeep.errors import TooLarge
+from soulkeep.identity.text import estimate_tokens
+
+DEFAULT_TOKENS = 8000
+_CHARACTERS_PER_TOKEN = 4
+
+
+class OverBudget(TooLarge):
+    """What a prompt can never leave out does not fit in it."""
+
+
+class Budget(Struct, frozen=True):
+    limit: int = DEFAULT_TOKENS
+    count: Callable[[str], int] = estimate_tokens
+    unit: str = "tokens"
+    boundaries: tuple[int, ...] = (800, 2000, 6000, 8000)
+    """Where each tier ends, counted from the start of the prompt, when the files compete."""
+
+    @classmethod
+    def of_characters(cls, limit: int) -> "Budget":
+        boundaries = tuple(tokens * _CHARACTERS_PER_TOKEN for tokens in cls().boundaries)
+        return cls(limit, len, "characters", boundaries)

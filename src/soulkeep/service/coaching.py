@@ -1,0 +1,105 @@
+"""Coaching: a lead proposes a change to a worker of its fleet, and the worker acknowledges it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput, NotAuthorized, NotFound
+from soulkeep.governance.actors import AGENT, Role
+from soulkeep.governance.peers import may_review
+from soulkeep.governance.proposal import Addition, Proposal, Source, Status
+from soulkeep.governance.versions import Standing
+from soulkeep.identity.text import plain, require_name, require_note
+from soulkeep.service.access import as_agent, changing, require_credential
+from soulkeep.service.answers import Answer
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.lookup import find_proposal, governed_path
+from soulkeep.store.records import MEMBERSHIPS, PROPOSALS
+
+_ACKNOWLEDGED = "coaching.acknowledged"
+
+
+class Coaching(Struct, frozen=True):
+    """A lead's directive that is now part of the worker's identity."""
+
+    id: str
+    lead: str
+    file: str
+    directive: str
+    reason: str
+    version: int
+
+
+def coach(
+    keep: Keep,
+    soul: str,
+    directive: str,
+    *,
+    reason: str,
+    section: str | None = None,
+    file: str | None = None,
+    dry_run: bool = False,
+) -> Answer:
+    """File a directive for the worker `soul`. It meets the same gates as the worker's own would."""
+    # These load the parsers, which a briefing should not wait for.
+    from soulkeep.service import pipeline
+    from soulkeep.service.edits import Edits
+
+    directive = require_note(directive, "directive")
+    section = None if section is None else require_name(section, "section")
+    # A lead's token is for its own soul. Sharing a fleet is what lets it reach this one.
+    with changing(keep.acting_as(AGENT), soul) as unit, unit.acting_as(keep.actor):
+        _require_lead(unit)
+        edits = Edits(unit).add(governed_path(unit, file), directive, section)
+        return pipeline.submit(unit, edits, Source.COACHING, reason, dry_run=dry_run)
+
+
+def acknowledge(keep: Keep, soul: str, ids: Sequence[str] = ()) -> list[Coaching]:
+    """Acknowledge these directives or, with none named, all. Doing so twice changes nothing."""
+    with changing(keep, soul) as unit, unit.acting_as(as_agent(keep.actor)):
+        named = {_require_coaching(unit, find_proposal(unit.tx, given)).id for given in ids}
+        chosen = [found for found in unacknowledged(unit) if found.id in named or not ids]
+        for coaching in chosen:
+            unit.record(_ACKNOWLEDGED, coaching.id, version=coaching.version)
+        return chosen
+
+
+def unacknowledged(unit: Unit) -> list[Coaching]:
+    """Coaching that waits or was rolled back is not in force, so the worker is not given it."""
+    tx, soul = unit.tx, unit.soul.id
+    done = {stored.event.correlation for stored in tx.events(action=_ACKNOWLEDGED, soul=soul)}
+    applied = tx.find(PROPOSALS, "seq", soul=soul, source=Source.COACHING, status=Status.APPLIED)
+    return [
+        Coaching(p.id, p.author.name, edit.path, plain(unit.text(edit.text)), p.reason, p.version)
+        for p in applied
+        if p.id not in done
+        and p.version
+        and unit.version(p.version).status is not Standing.ROLLED_BACK
+        and isinstance(edit := p.edits[0], Addition)
+    ]
+
+
+def _require_lead(unit: Unit) -> None:
+    require_credential(unit.keep, unit.tx)
+    actor = unit.actor
+    lead = unit.tx.get(MEMBERSHIPS, actor.soul) if actor.soul and actor.role is Role.LEAD else None
+    if lead is None:
+        raise NotAuthorized(
+            "Coaching needs a lead's token.",
+            "Set SOULKEEP_TOKEN to one from `soul fleet enrol --lead`.",
+        )
+    if lead.blocked:
+        raise NotAuthorized("The operator has blocked this lead.")
+    if lead.id == unit.soul.id:
+        raise NotAuthorized("A lead cannot coach itself.", "Use `soul propose`.")
+    worker = unit.tx.get(MEMBERSHIPS, unit.soul.id)
+    if worker is None or not may_review(lead, worker):
+        raise NotAuthorized(f"{unit.soul.name} is not in this lead's fleet.")
+
+
+def _require_coaching(unit: Unit, proposal: Proposal) -> Proposal:
+    if proposal.soul != unit.soul.id or proposal.source is not Source.COACHING:
+        raise NotFound(f"Proposal {proposal.id} is not coaching for {unit.soul.name}.")
+    if proposal.status is not Status.APPLIED:
+        raise BadInput(f"Coaching {proposal.id} is {proposal.status}, so it is not in force.")
+    return proposal

@@ -1,0 +1,56 @@
+"""The system prompt, made afresh from the approved text in the store."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import partial
+from math import log
+
+from soulkeep.identity.prompt.assembly import Prompt, assemble
+from soulkeep.identity.prompt.budget import Budget
+from soulkeep.identity.prompt.parts import Part
+from soulkeep.service.access import reading
+from soulkeep.service.keep import Keep
+
+
+def prompt(
+    keep: Keep,
+    soul: str,
+    budget: Budget | None = None,
+    *,
+    task: str | None = None,
+    extra: str = "",
+    loaded: Collection[str] = (),
+    shorten_soul: bool = False,
+) -> Prompt:
+    """`task` chooses among notes that do not all fit, and `extra` is text to end with.
+
+    `loaded` names the files that reach the model by another way, which are not repeated.
+    `shorten_soul` is for a caller that would rather have SOUL.md cut than get OverBudget.
+    """
+    with reading(keep, soul) as unit:
+        record, texts = unit.soul, unit.texts(unit.head())
+    skipped = {path.lower() for path in loaded}
+    parts = [
+        Part(path, text, record.pins.get(path, ()), record.policy.is_notes(path))
+        for path, text in texts.items()
+        if path.lower() not in skipped
+    ]
+    return assemble(
+        record.name,
+        record.head,
+        parts,
+        budget or Budget(),
+        relevance=partial(_relevance, task) if task else None,
+        extra=extra,
+        shorten_soul=shorten_soul,
+    )
+
+
+def _relevance(task: str, passages: Sequence[str]) -> list[float]:
+    """Each term shared with the task counts, and a rare one counts for more."""
+    from soulkeep.memory.recall.terms import terms
+
+    wanted = set(terms(task))
+    shared = [sorted(wanted.intersection(terms(passage))) for passage in passages]
+    holders = Counter(term for found in shared for term in found)
+    return [sum(log(1 + len(passages) / holders[term]) for term in found) for found in shared]
