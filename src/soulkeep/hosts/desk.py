@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from soulkeep.errors import BadInput
-from soulkeep.governance.actors import HOST
+from soulkeep.governance.actors import AGENT, HOST
 from soulkeep.hosts import wording
 from soulkeep.hosts.events import Phase
 from soulkeep.hosts.place import Snapshot
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 
 class Desk:
-    def __init__(self, visit: "Visit") -> None:
+    def __init__(self, visit: "Visit", keep: Keep) -> None:
         self._visit, self._session, self._event = visit, visit.session, visit.event
         self._root = visit.place.root
-        self._keep = Keep(visit.place.home).acting_as(HOST)
+        self._keep = keep.acting_as(HOST)
         self._standing = self._ask()
 
     def open_turn(self) -> None:
@@ -117,7 +117,7 @@ class Desk:
         if base is None and self._text(seen.mark) is not None:
             base = seen.mark
         answer = propose(
-            self._keep,
+            self._keep.acting_as(AGENT),
             str(self._root),
             file=target.name,
             text=text,

@@ -5,7 +5,7 @@ from pathlib import Path
 from soulkeep.hosts import wording
 from soulkeep.hosts.events import Answer, Event
 from soulkeep.hosts.place import Place, place_around
-from soulkeep.hosts.visit import Visit, cause_of
+from soulkeep.hosts.visit import Visit
 from soulkeep.hosts.writes.calls import Write
 from soulkeep.hosts.writes.paths import destinations
 from soulkeep.hosts.writes.targets import Kind, Target, governed_file, harmed_machinery
@@ -50,7 +50,7 @@ def _denial(visit: Visit, target: Target, writes: list[Write], is_own: bool) -> 
     try:
         return visit.desk.intercept(target, writes, is_own)
     except Exception as error:
-        return "" if is_notes else wording.unavailable(target.name, cause_of(error))
+        return "" if is_notes else wording.unavailable(target.name, error)
 
 
 def _is_stale(visit: Visit, name: str, writes: list[Write]) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from soulkeep.errors import BadInput, SoulkeepError
 from soulkeep.hosts.dialects import ALIASES, dialect_of, read_event
 from soulkeep.hosts.events import Answer, Event, Phase, read_payload
-from soulkeep.hosts.writes.calls import writes_of
+from soulkeep.hosts.writes.calls import Write, writes_of
 
 USAGE = "Use: soul hook HOST [--soul SOUL] [--dir DIR] [--home DIR]"
 
@@ -34,16 +34,36 @@ def _answer(host: str, event: Event, options: dict[str, str]) -> Answer:
     if event.phase is Phase.BEFORE_TOOL and not writes:
         return Answer()
 
-    from soulkeep.hosts.gate import judge
+    try:
+        return _considered(host, event, writes, options)
+    except Exception as error:
+        return _by_name_alone(writes, error)
+
+
+def _considered(host: str, event: Event, writes: list[Write], options: dict[str, str]) -> Answer:
     from soulkeep.hosts.place import find_place
     from soulkeep.hosts.visit import Visit
     from soulkeep.workspace.home import default_home
 
     home = Path(options["--home"]).absolute() if "--home" in options else default_home()
     place = find_place(home, event.folders, options.get("--soul", ""), options.get("--dir", ""))
-    if writes:
-        return judge(host, event, writes, home, place)
-    return Visit(host, event, place).attend() if place else Answer()
+    if not writes:
+        return Visit(host, event, place).attend() if place else Answer()
+
+    from soulkeep.hosts.gate import judge
+
+    return judge(host, event, writes, home, place)
+
+
+def _by_name_alone(writes: list[Write], error: Exception) -> Answer:
+    """The last resort, when not even the workspace can be looked at. A crash would allow all."""
+    from soulkeep.hosts import wording
+    from soulkeep.identity.files import FileKind, is_loaded_by_name, kind_of
+
+    for name in (Path(write.path).name for write in writes):
+        if is_loaded_by_name(name) and kind_of(name) is not FileKind.NOTES:
+            return Answer(denial=wording.unavailable(name, error))
+    return Answer(notice=wording.failure(error))
 
 
 def _parse(argv: list[str]) -> tuple[str, dict[str, str]]:

@@ -2,15 +2,15 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from soulkeep.errors import SoulkeepError
 from soulkeep.hosts.dialects import dialect_of
 from soulkeep.hosts.events import Answer, Event, Phase
 from soulkeep.hosts.place import Place
 from soulkeep.hosts.session import Session
+from soulkeep.hosts.wording import digest, failure
 from soulkeep.hosts.writes.calls import path_in
 from soulkeep.hosts.writes.paths import destinations, reached
 from soulkeep.workspace.disk import look
@@ -28,12 +28,14 @@ class Visit:
         self.identity = ""
         """The text that opens a session, if the model is due it."""
         self.notices: list[str] = []
+        self._opened = ExitStack()
 
     @cached_property
     def desk(self) -> "Desk":
         from soulkeep.hosts.desk import Desk
+        from soulkeep.service.keep import Keep
 
-        return Desk(self)
+        return Desk(self, self._opened.enter_context(closing(Keep(self.place.home))))
 
     def attend(self) -> Answer:
         """Any event but the one before a tool."""
@@ -60,18 +62,17 @@ class Visit:
             self.session.untold.append(news)
 
     def answer(self, denial: str = "") -> Answer:
+        """Ends the visit."""
         context = ""
         if not denial and self.event.name in self.dialect.TAKES_CONTEXT:
             context = "\n\n".join(filter(None, [self.identity, self.news]))
             self.session.untold.clear()
-        with self.failing_open():
+        with self.failing_open(), self._opened:
             self.session.save()
         return Answer(denial, context, "\n".join(dict.fromkeys(self.notices)))
 
     @property
     def news(self) -> str:
-        from soulkeep.hosts.wording import digest
-
         return digest(self.session.untold)
 
     @contextmanager
@@ -80,7 +81,7 @@ class Visit:
         try:
             yield
         except Exception as error:
-            self.notices.append(f"Soulkeep failed: {cause_of(error)}")
+            self.notices.append(failure(error))
             print(self.notices[-1], file=sys.stderr)
 
     def _after_tool(self) -> None:
@@ -93,7 +94,3 @@ class Visit:
             seen += [files[file] for file in reached(places, files) if not self.event.neutral]
         for name in seen:
             self.session.read[name] = look(self.place.root, name).mark
-
-
-def cause_of(error: Exception) -> str:
-    return str(error) if isinstance(error, SoulkeepError) else f"{type(error).__name__}: {error}."

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.identity.text import excerpt
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ def machinery(file: str, harm: str) -> str:
     )
 
 
-def unavailable(file: str, cause: str) -> str:
+def unavailable(file: str, error: Exception) -> str:
     return (
-        f"{_not_written(file)} Soulkeep failed, so no proposal was filed. {cause} "
+        f"{_not_written(file)} Soulkeep failed, so no proposal was filed. {_cause_of(error)} "
         "Tell your operator, and propose the change with `soul propose` once that is fixed."
     )
 
@@ -74,6 +75,14 @@ def outside_edit(edit: "OutsideEdit") -> str:
     return (
         f"Soulkeep: {edit.file} was {edit.change} outside a proposal and {outcome}.{saved}{reason}"
     )
+
+
+def failure(error: Exception) -> str:
+    return f"Soulkeep failed: {_cause_of(error)}"
+
+
+def _cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, SoulkeepError) else f"{type(error).__name__}: {error}."
 
 
 def digest(news: list[str]) -> str:

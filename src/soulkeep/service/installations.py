@@ -26,6 +26,8 @@ class Standing(Struct, frozen=True, kw_only=True):
     root: Path
     governed: bool
     """False if the folder has been released, or was never the soul's."""
+    taken: bool
+    """It is another soul's."""
     claimed: bool
     paused: bool
     version: int
@@ -128,6 +130,7 @@ def _standing(unit: Unit, root: Path) -> Standing:
         name=soul.name,
         root=root,
         governed=resident is not None and resident.id == soul.id and not soul.released,
+        taken=resident is not None and resident.id != soul.id,
         claimed=soul.operator is not None,
         paused=soul.is_paused(unit.now),
         version=head.number,

@@ -66,6 +66,8 @@ def inject(keep: Keep, standing: Standing, host: str, *, dry_run: bool) -> Injec
 def remove(keep: Keep, standing: Standing, host: str, *, dry_run: bool) -> Injected:
     """Unless it is a dry run, `keep` must be the operator's."""
     site = recorded_sites(keep, standing).get(host) or new_site(keep, standing, host)
+    if host not in standing.installations:
+        _require_room(keep, standing, site)  # the entries that are there may be another soul's
     configs = [config for config in config_files(site) if config.is_wired]
     changes = [_unwired(site, config) for config in configs]
     changes += [_generated(path, None) for path in generated_paths(site)]
@@ -83,6 +85,8 @@ def remove(keep: Keep, standing: Standing, host: str, *, dry_run: bool) -> Injec
 
 def _require_room(keep: Keep, standing: Standing, site: Site) -> None:
     advice = "Take that out first, with `soul inject --remove`."
+    if standing.taken:
+        raise Conflict(f"{standing.root} is the workspace of another soul.")
     earlier = recorded_sites(keep, standing).get(site.host)
     if earlier and site.host in ("hermes", "openclaw"):
         if earlier.user_settings != site.user_settings:

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from unicodedata import normalize
 
+_LONGEST_PATH = 4000
+_LONGEST_NAME = 255
+
 
 def destinations(spelling: str, folder: str) -> list[Path]:
     """Every place where some host would put a write to this path."""
@@ -21,7 +24,8 @@ def destinations(spelling: str, folder: str) -> list[Path]:
         path = Path.cwd() / folder / os.path.expanduser(text)  # noqa: PTH111 - pathlib's raises
         # The system follows a link before `..`; Node removes `..` first.
         for route in (path, Path(os.path.normpath(path))):
-            found += [real(route.parent) / route.name, real(route)]
+            if len(bytes(route)) < _LONGEST_PATH and all(map(_is_possible, route.parts)):
+                found += [real(route.parent) / route.name, real(route)]
     return list(dict.fromkeys(found))
 
 
@@ -46,6 +50,10 @@ def name_inside(place: Path, folder: Path) -> str | None:
 
 def shown(path: Path, root: Path) -> str:
     return name_inside(path, root) or str(path)
+
+
+def _is_possible(name: str) -> bool:
+    return len(name.encode(errors="replace")) <= _LONGEST_NAME
 
 
 def _marks(path: Path) -> list[object]:

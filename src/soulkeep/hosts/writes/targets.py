@@ -15,7 +15,7 @@ from soulkeep.hosts.writes.paths import name_inside, reached, real, shown
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.text import plain
 from soulkeep.workspace import pointer
-from soulkeep.workspace.discovery import is_discoverable
+from soulkeep.workspace.discovery import discover, imported, is_discoverable
 from soulkeep.workspace.disk import look
 
 
@@ -37,7 +37,7 @@ class Target(NamedTuple):
 def governed_file(place: Place, snapshot: Snapshot, places: list[Path]) -> Target | None:
     """Notes come last: a link between notes and any other file must not make that file free."""
     inside = [name for path in places if (name := name_inside(path, place.root))]
-    known = {place.root / name: name for name in snapshot.files}
+    known = {place.root / name: name for name in snapshot.files or _found_on_disk(place.root)}
     names = [known[file] for file in reached(places, known)]
     names += [name for name in inside if is_discoverable(place.root, name)]
     notes = {name.lower() for name in snapshot.notes}
@@ -65,6 +65,12 @@ def harmed_machinery(
         if reached(places, [config.path]) and (harm := _harm_to(config, write)):
             return Target(Kind.MACHINERY, shown(config.path, place.root), harm)
     return None
+
+
+def _found_on_disk(root: Path) -> list[str]:
+    """For when the store has never answered."""
+    texts = {name: look(root, name).text or "" for name in discover(root, deep=False)}
+    return [*texts, *imported(root, texts)]
 
 
 def _sites(place: Place, snapshot: Snapshot, host: str) -> Iterator[Site]:
