@@ -8,7 +8,7 @@ from soulkeep.governance.actors import Role
 from soulkeep.governance.case import Case
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.evidence import Signal
-from soulkeep.governance.observation import LASTING_LAYERS, Watch, baseline_of
+from soulkeep.governance.observation import LASTING_LAYERS, Watch, baseline_of, weight_of
 from soulkeep.governance.proposal import Proposal, Source
 from soulkeep.governance.versions import FileVersion, Standing, Version
 from soulkeep.identity import pins
@@ -91,6 +91,11 @@ def _watch(unit: Unit, proposal: Proposal, case: Case) -> Watch | None:
     return Watch(
         until=unit.now + timedelta(hours=rule.hours),
         baselines={s: tally for s, found in latest.items() if (tally := baseline_of(found, size))},
+        # A batch says nothing about the order in which its outcomes happened.
+        weights={
+            signal: weight_of([outcome.success for outcome in found if outcome.count == 1])
+            for signal, found in latest.items()
+        },
         start=unit.soul.tallies,
         reverts=proposal.author.role is not Role.OPERATOR
         and LASTING_LAYERS.isdisjoint(case.layers),

@@ -35,7 +35,7 @@ def judge(unit: Unit, progress: Iterable[dict[Signal, Tally]]) -> list[str]:
             response = "was rolled back" if undone else "needs a look"
             results.append(f"Version {version.number} {response}: {regression}.")
             if undone:
-                _start_afresh(unit, tallies)
+                _excuse_the_others(unit, _watch_of(version), tallies)
                 break
         watched = _watched(unit) if fired else watched
     return results
@@ -65,11 +65,12 @@ def _respond(
     return watch.reverts and revert(unit, version, reason).status is Status.APPLIED
 
 
-def _start_afresh(unit: Unit, tallies: dict[Signal, Tally]) -> None:
-    """The bad outcomes so far are explained, and must not count against another change."""
-    if others := [replace(v, watch=replace(_watch_of(v), start=tallies)) for v in _watched(unit)]:
+def _excuse_the_others(unit: Unit, culprit: Watch, tallies: dict[Signal, Tally]) -> None:
+    """The outcomes under the undone change are explained, and must not count against another."""
+    others = [replace(v, watch=_watch_of(v).without(culprit, tallies)) for v in _watched(unit)]
+    if others:
         unit.tx.put(VERSIONS, *others)
-        unit.record("observation.restarted", versions=[version.number for version in others])
+        unit.record("observation.excused", versions=[version.number for version in others])
 
 
 def _watched(unit: Unit) -> list[Version]:
