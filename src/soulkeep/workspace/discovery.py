@@ -19,6 +19,21 @@ def discover(root: Path, *, deep: bool) -> list[str]:
     return [path for path in _walk(root, "", deep) if is_loaded_by_name(path)]
 
 
+def is_discoverable(root: Path, path: str) -> bool:
+    """Whether a deep search would find this file, if it existed."""
+    prefix = ""
+    for name in path.split("/")[:-1]:
+        folder = root / prefix / name
+        if (
+            not _is_searched(prefix, name, True)
+            or folder.is_symlink()
+            or _is_another_project(folder)
+        ):
+            return False
+        prefix += f"{name}/"
+    return is_loaded_by_name(path)
+
+
 def imported(root: Path, texts: Mapping[str, str]) -> list[str]:
     """The files in the workspace that these texts import."""
     return [
@@ -57,20 +72,20 @@ def _walk(root: Path, prefix: str, deep: bool) -> Iterator[str]:
         entries = list(os.scandir(root / prefix))
     except OSError:
         return
-    if prefix and _is_another_project(root / prefix, {entry.name for entry in entries}):
-        return
     for entry in entries:
         if not entry.is_dir(follow_symlinks=False):
             yield prefix + entry.name
-        elif prefix.count("/") < MAX_DEPTH and _may_hold_instructions(prefix, entry.name, deep):
+        elif _is_searched(prefix, entry.name, deep) and not _is_another_project(Path(entry)):
             yield from _walk(root, f"{prefix}{entry.name}/", deep)
 
 
-def _is_another_project(folder: Path, names: set[str]) -> bool:
-    return ".git" in names or (".soul" in names and (folder / POINTER).is_file())
+def _is_another_project(folder: Path) -> bool:
+    return any(os.path.lexists(f"{folder}/{marker}") for marker in (".git", POINTER))
 
 
-def _may_hold_instructions(prefix: str, name: str, deep: bool) -> bool:
+def _is_searched(prefix: str, name: str, deep: bool) -> bool:
+    if prefix.count("/") >= MAX_DEPTH:
+        return False
     if name.startswith("."):
         return name in HOST_FOLDERS
     if deep:
