@@ -28,8 +28,11 @@ class SQLite:
     def transaction(self, *, write: bool) -> Iterator[Connection]:
         with self._lock, self._reported():
             self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            with self._connection:
+            try:
                 yield self._connection
+                self._connection.commit()
+            finally:
+                self._connection.rollback()
 
     def scrub(self) -> None:
         with self._lock, self._reported():
