@@ -6,5 +6,6 @@ COMMANDS = {
         "briefing": "coaching:briefing",
         "coach": "coaching:coach",
         "ack": "coaching:ack",
+        "mcp": "mcp:mcp",
     },
 }

@@ -1,0 +1,32 @@
+"""The MCP server for one soul. It caches nothing: every answer is read from the store."""
+
+from importlib.metadata import version
+
+from mcp.server import MCPServer
+
+from soulkeep.mcp import fleet, identity, proposals
+from soulkeep.mcp.session import Session
+from soulkeep.service.access import reading
+from soulkeep.service.keep import Keep
+
+# Each topic is a module with `register(session)`.
+_TOPICS = (identity, proposals, fleet)
+
+_INSTRUCTIONS = (
+    "Your identity is governed. Read it with soul_prompt unless it is already in your context, "
+    "and call soul_briefing when you start. To change SOUL.md or another identity file, use "
+    "soul_propose: do not write the file. A proposal is in force only once it is applied."
+)
+
+
+def build(keep: Keep, soul: str, token: str | None = None) -> MCPServer:
+    """`token` is used only to review and to coach."""
+    with reading(keep, soul) as unit:
+        soul_id = unit.soul.id
+    server = MCPServer(
+        "soulkeep", version=version("soulkeep"), instructions=_INSTRUCTIONS, log_level="WARNING"
+    )
+    session = Session(server, keep, soul_id, token)
+    for topic in _TOPICS:
+        topic.register(session)
+    return server
