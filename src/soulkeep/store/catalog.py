@@ -4,6 +4,7 @@ from typing import Any
 
 from soulkeep.store import records
 from soulkeep.store.installations import INSTALLATIONS
+from soulkeep.store.models import MODEL_SETTINGS
 from soulkeep.store.table import Table
 
 SEALED: tuple[Table[Any], ...] = (
@@ -16,4 +17,5 @@ SEALED: tuple[Table[Any], ...] = (
     records.MEMBERSHIPS,
     records.WORKSPACES,
     INSTALLATIONS,
+    MODEL_SETTINGS,
 )

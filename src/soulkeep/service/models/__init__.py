@@ -1,0 +1,1 @@
+"""Operations that use a language or entailment model."""

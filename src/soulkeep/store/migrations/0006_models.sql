@@ -1,0 +1,5 @@
+CREATE TABLE model_settings (
+    id TEXT PRIMARY KEY,
+    body TEXT NOT NULL,
+    salt TEXT NOT NULL
+);
