@@ -62,11 +62,7 @@ def adopt(
         if is_blank(found.texts.get(held.get(path.lower(), path), ""))
     }
     with keep.store.transaction(write=True) as tx:
-        if resident := soul_in(tx, found.root):
-            raise Conflict(f"{found.root} is already the workspace of {resident.name}.")
-        unit = begin(keep, tx, name, {**found.texts, **created}, preset=preset)
-        _require_unshared(unit, found)
-        attach(unit, make_folder(found.root), holding=found.texts)
+        unit = adopt_in(keep, tx, found, name, created, preset)
         described = _describe(unit, found.root)
     reconcile(keep, unit.soul.id, Reach.KNOWN)
     warnings = list(found.warnings)
@@ -75,6 +71,18 @@ def adopt(
             "The store is inside this workspace. Set SOULKEEP_HOME to keep it elsewhere."
         )
     return replace(described, created=list(created), warnings=warnings, findings=found.findings)
+
+
+def adopt_in(
+    keep: Keep, tx: Transaction, found: Survey, name: str, created: Mapping[str, str], preset: str
+) -> Unit:
+    """Inside the caller's transaction, who then reconciles to write the `created` files out."""
+    if resident := soul_in(tx, found.root):
+        raise Conflict(f"{found.root} is already the workspace of {resident.name}.")
+    unit = begin(keep, tx, name, {**found.texts, **created}, preset=preset)
+    _require_unshared(unit, found)
+    attach(unit, make_folder(found.root), holding=found.texts)
+    return unit
 
 
 def adopted_in(keep: Keep, folder: Path) -> Adopted | None:

@@ -9,7 +9,7 @@ from soulkeep.governance.peers import Membership
 from soulkeep.identity.text import require_name
 from soulkeep.service import tokens
 from soulkeep.service.access import changing, require_credential
-from soulkeep.service.keep import Keep
+from soulkeep.service.keep import Keep, Unit
 from soulkeep.store.records import MEMBERSHIPS, SOULS
 
 
@@ -26,22 +26,26 @@ class Member(Struct, frozen=True, kw_only=True):
 def enrol(
     keep: Keep, soul: str, fleet: str, *, specialization: str | None = None, lead: bool = False
 ) -> Member:
+    with changing(keep, soul, Role.OPERATOR) as unit:
+        return enrol_in(unit, fleet, specialization=specialization, lead=lead)
+
+
+def enrol_in(unit: Unit, fleet: str, *, specialization: str | None, lead: bool) -> Member:
     from soulkeep.service.documents import profile_of
 
-    with changing(keep, soul, Role.OPERATOR) as unit:
-        specialization = specialization or profile_of(unit).identity.get("specialization")
-        earlier = unit.tx.get(MEMBERSHIPS, unit.soul.id)
-        membership = Membership(
-            unit.soul.id,
-            keep.actor.id,
-            require_name(fleet, "fleet's name").casefold(),
-            require_name(specialization, "specialization") if specialization else "",
-            blocked=bool(earlier and earlier.blocked),
-        )
-        unit.tx.put(MEMBERSHIPS, membership)
-        unit.record("fleet.enrolled")
-        token = tokens.issue_in(unit, Role.LEAD if lead else Role.PEER).token
-        return replace(_member(membership, unit.soul.name), token=token)
+    specialization = specialization or profile_of(unit).identity.get("specialization")
+    earlier = unit.tx.get(MEMBERSHIPS, unit.soul.id)
+    membership = Membership(
+        unit.soul.id,
+        unit.actor.id,
+        require_name(fleet, "fleet's name").casefold(),
+        require_name(specialization, "specialization") if specialization else "",
+        blocked=bool(earlier and earlier.blocked),
+    )
+    unit.tx.put(MEMBERSHIPS, membership)
+    unit.record("fleet.enrolled")
+    token = tokens.issue_in(unit, Role.LEAD if lead else Role.PEER).token
+    return replace(_member(membership, unit.soul.name), token=token)
 
 
 def set_blocked(keep: Keep, soul: str, blocked: bool) -> Member:

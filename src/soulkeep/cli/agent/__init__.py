@@ -2,6 +2,8 @@
 
 COMMANDS = {
     "Running an agent": {
+        "template": "templates:template",
+        "create": "templates:create",
         "prompt": "prompt:prompt",
         "briefing": "coaching:briefing",
         "coach": "coaching:coach",

@@ -1,0 +1,97 @@
+"""Browsing templates, and creating souls from them."""
+
+from pathlib import Path
+
+import click
+import msgspec
+
+from soulkeep.cli.governance.start import become_operator, show_secrets
+from soulkeep.cli.kit import Call, command
+from soulkeep.cli.terminal import paint, say, table, warn
+from soulkeep.errors import BadInput, SoulkeepError
+from soulkeep.governance.policy import PRESETS
+from soulkeep.identity.template import Template
+from soulkeep.identity.text import plain
+from soulkeep.service import blueprints, creation, templates
+from soulkeep.service.creation import Created
+from soulkeep.service.operators import Secrets
+
+
+@click.group()
+def template() -> None:
+    """Browse the templates that a soul can start from."""
+
+
+@command("soul template list", name="list", group=template)
+def list_templates(call: Call) -> None:
+    """List the bundled templates and your own."""
+    call.show(templates.templates(call.keep), _list)
+
+
+@command("soul template show coder", "soul template show ./templates/support", group=template)
+@click.argument("name")
+def show(call: Call, name: str) -> None:
+    """Show a template's files."""
+    call.show(templates.template(call.keep, name), _show)
+
+
+@command(
+    "soul create --template arrow --name Aria",
+    "soul create --template coder --dir ~/project",
+    "soul create --fleet fleet.toml",
+)
+@click.option("--template", metavar="NAME", help="A template's name, or its folder's path.")
+@click.option("--name", help="The soul's name. By default, the template's.")
+@click.option("--dir", metavar="DIR", help="Its workspace. With none, it is only in the store.")
+@click.option("--preset", type=click.Choice(list(PRESETS)), help="The policy to start with.")
+@click.option("--fleet", type=Path, metavar="FILE", help="Create every soul that this file lists.")
+def create(call: Call, fleet: Path | None, **request: str | None) -> None:
+    """Create a soul from a template, or a whole fleet from one file."""
+    if fleet is not None and not any(request.values()):
+        plan = blueprints.plan_fleet(call.keep, fleet)
+    elif fleet is None and request["template"] is not None:
+        plan = blueprints.plan_soul(call.keep, msgspec.convert(request, blueprints.Wanted))
+    else:
+        raise BadInput("Give --template NAME, or --fleet FILE alone.", "See `soul template list`.")
+    keep, secrets = become_operator(call)
+    try:
+        created = creation.create(keep, plan)
+    except SoulkeepError:
+        show_secrets(secrets, err=True)  # The operator exists all the same.
+        raise
+    result = {"fleet": plan.fleet, "souls": created} if plan.fleet else created[0]
+    shown = msgspec.to_builtins(result) | msgspec.to_builtins(secrets or {})
+    call.show(shown, lambda _: _created(created, secrets))
+
+
+def _list(found: list[templates.Listing]) -> None:
+    table(
+        (
+            paint(listing.name, bold=True),
+            paint("bundled" if listing.bundled else "yours", dim=True),
+            paint(listing.problem, "red") if listing.problem else listing.description,
+        )
+        for listing in found
+    )
+
+
+def _show(found: Template) -> None:
+    say(paint(found.name, bold=True), paint(f"({found.folder})", dim=True))
+    for path, text in found.files.items():
+        say(paint(f"\n{path}\n", "cyan", bold=True))
+        say(plain(text))
+
+
+def _created(souls: list[Created], secrets: Secrets | None) -> None:
+    for soul in souls:
+        where = f" in {soul.folder}" if soul.folder else ""
+        say("Created", paint(soul.name, bold=True), f"({soul.id}){where}: {', '.join(soul.files)}")
+        if not soul.folder:
+            say(f"  To write its files to a folder, run `soul sync {soul.id} --dir DIR`.")
+        if soul.token:
+            say("  Its SOULKEEP_TOKEN, shown only once:", paint(soul.token, bold=True))
+        for warning in soul.warnings:
+            warn(warning)
+    if secrets:
+        say("\nYou are a new operator.")
+    show_secrets(secrets)

@@ -1,0 +1,76 @@
+"""Creating the souls of a plan: all of them, or none."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from soulkeep.errors import Conflict, NotAuthorized, PublishError
+from soulkeep.governance.actors import Role
+from soulkeep.service import adoption, fleets
+from soulkeep.service.blueprints import Blueprint, Plan
+from soulkeep.service.keep import Keep
+from soulkeep.service.mirror import Reach
+from soulkeep.service.reconcile import reconcile
+from soulkeep.store.records import MEMBERSHIPS, SOULS
+from soulkeep.store.transaction import Transaction
+
+
+class Created(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    folder: str | None
+    files: list[str]
+    token: str | None
+    """A fleet member's credential, which is shown only now."""
+    warnings: list[str]
+
+
+def create(keep: Keep, plan: Plan) -> list[Created]:
+    if plan.fleet and keep.actor.role is not Role.OPERATOR:
+        raise NotAuthorized("Only an operator can create a fleet.")
+    new_folders = _missing_folders(plan)
+    try:
+        with keep.store.transaction(write=True) as tx:
+            created = [_create(keep, tx, blueprint, plan.fleet) for blueprint in plan.souls]
+    except BaseException:
+        for folder in new_folders:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+    for soul in created:
+        try:
+            reconcile(keep, soul.id, Reach.KNOWN)
+        except PublishError as error:  # Raising would lose the tokens, which are stored as hashes.
+            soul.warnings.append(str(error))
+    return created
+
+
+def _create(keep: Keep, tx: Transaction, blueprint: Blueprint, fleet: str | None) -> Created:
+    name, folder, wanted = blueprint.name, blueprint.folder, blueprint.wanted
+    namesakes = [soul.id for soul in tx.each(SOULS, folded_name=name.casefold())]
+    if fleet and tx.count(MEMBERSHIPS, id=namesakes, operator=keep.actor.id, fleet=fleet):
+        raise Conflict(f"The fleet {fleet} already has a soul called {name}. Nothing was created.")
+    if folder:
+        unit = adoption.adopt_in(keep, tx, folder, name, blueprint.files, blueprint.preset)
+    else:
+        unit = adoption.begin(keep, tx, name, blueprint.files, preset=blueprint.preset)
+    member = fleet and fleets.enrol_in(
+        unit, fleet, specialization=wanted.specialization, lead=wanted.lead
+    )
+    shared = f"Another soul is called {name}, so name this one by its id, {unit.soul.id}."
+    return Created(
+        id=unit.soul.id,
+        name=name,
+        folder=str(folder.root) if folder else None,
+        files=list(unit.head().files),
+        token=member.token if member else None,
+        warnings=[*blueprint.warnings, *[shared] * bool(namesakes)],
+    )
+
+
+def _missing_folders(plan: Plan) -> list[Path]:
+    """Innermost first."""
+    roots = (soul.folder.root for soul in plan.souls if soul.folder)
+    missing = {folder for root in roots for folder in (root, *root.parents) if not folder.exists()}
+    return sorted(missing, reverse=True)
