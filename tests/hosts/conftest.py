@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from soulkeep.hosts.hook import main
+from soulkeep.hosts.hook import respond
 from soulkeep.hosts.setup.inject import inject
 from soulkeep.service.installations import standing
 from tests.hosts.payloads import HOSTS
@@ -46,7 +46,7 @@ def hook(monkeypatch, capsys):
 
     def hook(payload, *options, host="claude-code"):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(payload).encode())))
-        assert main([host, *map(str, options)]) == 0
+        assert respond([host, *map(str, options)]) == 0
         return json.loads(capsys.readouterr().out)
 
     return hook

@@ -48,7 +48,9 @@ def _denial(visit: Visit, target: Target, writes: list[Write], is_own: bool) -> 
     if is_notes and not (is_own and _is_stale(visit, target.name, writes)):
         return ""
     try:
-        return visit.desk.intercept(target, writes, is_own)
+        from soulkeep.hosts.filing import intercept
+
+        return intercept(visit, target, writes, is_own)
     except Exception as error:
         return "" if is_notes else wording.unavailable(target.name, error)
 

@@ -4,6 +4,7 @@ A tool call that touches nothing of ours is answered from a snapshot, with the s
 alone. Everything else goes to the store, which is why some imports here are late.
 """
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -17,6 +18,14 @@ USAGE = "Use: soul hook HOST [--soul SOUL] [--dir DIR] [--home DIR]"
 
 
 def main(argv: list[str]) -> int:
+    # The process lives for a moment. Collecting its garbage, then or at exit, is a tenth of that.
+    gc.disable()
+    status = respond(argv)
+    gc.freeze()
+    return status
+
+
+def respond(argv: list[str]) -> int:
     try:
         host, options = _parse(argv)
         dialect = dialect_of(host)
@@ -42,13 +51,14 @@ def _answer(host: str, event: Event, options: dict[str, str]) -> Answer:
 
 def _considered(host: str, event: Event, writes: list[Write], options: dict[str, str]) -> Answer:
     from soulkeep.hosts.place import find_place
+    from soulkeep.hosts.turns import attend
     from soulkeep.hosts.visit import Visit
     from soulkeep.workspace.home import default_home
 
     home = Path(options["--home"]).absolute() if "--home" in options else default_home()
     place = find_place(home, event.folders, options.get("--soul", ""), options.get("--dir", ""))
     if not writes:
-        return Visit(host, event, place).attend() if place else Answer()
+        return attend(Visit(host, event, place)) if place else Answer()
 
     from soulkeep.hosts.gate import judge
 

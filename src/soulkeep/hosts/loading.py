@@ -21,6 +21,9 @@ class Load(NamedTuple):
     why: str = ""
 
 
+Loader = Callable[[Files, Json], Iterator[Load]]
+
+
 def loads(host: str, files: Files, settings: Json) -> list[Load]:
     """`settings` is the host's own configuration, which can change its limits."""
     return list(_LOADERS[host](files, settings))
@@ -94,12 +97,11 @@ def _openclaw(files: Files, settings: Json) -> Iterator[Load]:
         left -= min(limit, len(files[path].rstrip()))
 
 
-def _whole(*paths: str, folder: str, ending: str = ".md") -> "_Loader":
+def _whole(*paths: str, folder: str, ending: str = ".md") -> Loader:
     return lambda files, _: map(Load, [*_present(files, *paths), *_under(files, folder, ending)])
 
 
-_Loader = Callable[[Files, Json], Iterator[Load]]
-_LOADERS: dict[str, _Loader] = {
+_LOADERS: dict[str, Loader] = {
     "claude-code": _claude_code,
     "codex": _codex,
     "cursor": _whole("AGENTS.md", ".cursorrules", folder=".cursor/rules/", ending=".mdc"),

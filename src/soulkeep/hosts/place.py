@@ -17,7 +17,7 @@ Stamps = dict[str, list[int]]
 class Snapshot(NamedTuple):
     """What the last look at the store found. While the stamps hold, there is nothing to do.
 
-    It only saves time. Every turn starts and ends with a check that does not rely on it.
+    It only saves time. Every turn ends with a check that does not rely on it.
     """
 
     files: tuple[str, ...] = ()
@@ -27,6 +27,7 @@ class Snapshot(NamedTuple):
     watched: tuple[str, ...] = ()
     """Those hosts' configuration files."""
     stamps: Stamps | None = None
+    hosts_in_order: bool = False
 
 
 class Place(NamedTuple):

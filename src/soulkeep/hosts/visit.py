@@ -1,4 +1,4 @@
-"""One hook call for one workspace. It opens the store only if it has to, and it never raises."""
+"""One hook call for one workspace. It opens the store only if it has to."""
 
 import sys
 from collections.abc import Iterator
@@ -7,13 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from soulkeep.hosts.dialects import dialect_of
-from soulkeep.hosts.events import Answer, Event, Phase
+from soulkeep.hosts.events import Answer, Event
 from soulkeep.hosts.place import Place
 from soulkeep.hosts.session import Session
 from soulkeep.hosts.wording import digest, failure
-from soulkeep.hosts.writes.calls import path_in
-from soulkeep.hosts.writes.paths import destinations, reached
-from soulkeep.workspace.disk import look
 
 if TYPE_CHECKING:
     from soulkeep.hosts.desk import Desk
@@ -36,20 +33,6 @@ class Visit:
         from soulkeep.service.keep import Keep
 
         return Desk(self, self._opened.enter_context(closing(Keep(self.place.home))))
-
-    def attend(self) -> Answer:
-        """Any event but the one before a tool."""
-        with self.failing_open():
-            match self.event.phase:
-                case Phase.START | Phase.PROMPT:
-                    self.desk.open_turn()
-                case Phase.AFTER_TOOL:
-                    self._after_tool()
-                case Phase.REPLY:
-                    self.session.reply = self.event.reply if self.session.prompt else ""
-                case Phase.STOP:
-                    self.desk.close_turn()
-        return self.answer()
 
     def catch_up(self) -> list[str]:
         """If anything that we watch has changed on disk, check it. Returns the notes pushed."""
@@ -83,14 +66,3 @@ class Visit:
         except Exception as error:
             self.notices.append(failure(error))
             print(self.notices[-1], file=sys.stderr)
-
-    def _after_tool(self) -> None:
-        if not self.event.neutral:
-            self.session.failing = self.event.failed
-        seen = self.catch_up()
-        if (path := path_in(self.event.arguments)) and not self.event.failed:
-            files = {self.place.root / name: name for name in self.snapshot.files}
-            places = destinations(path, self.event.folders[0])
-            seen += [files[file] for file in reached(places, files) if not self.event.neutral]
-        for name in seen:
-            self.session.read[name] = look(self.place.root, name).mark

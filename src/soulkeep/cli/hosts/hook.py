@@ -15,4 +15,4 @@ from soulkeep.hosts.dialects import HOOKED_HOSTS
 def hook(call: Call, host: str, **options: str | None) -> None:
     """Answer one of a host's events. `soul inject` makes the host call this."""
     given = [f"--{name.rstrip('_')}={value}" for name, value in options.items() if value]
-    click.get_current_context().exit(hooks.main([host, *given]))
+    click.get_current_context().exit(hooks.respond([host, *given]))

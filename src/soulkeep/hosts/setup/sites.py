@@ -1,9 +1,7 @@
 """The Site for a new installation, or for one that the store has recorded."""
 
 import os
-import shutil
 import sys
-import sysconfig
 from pathlib import Path
 
 from soulkeep.errors import NotFound
@@ -36,7 +34,8 @@ def _home(keep: Keep) -> str:
 
 def _program() -> str:
     """This installation's own `soul`. The one on a host's PATH may be another project's."""
-    folders = [str(Path(sys.argv[0]).absolute().parent), sysconfig.get_path("scripts")]
-    if program := shutil.which("soul", path=os.pathsep.join(folders)):
-        return program
+    for neighbour in (sys.argv[0], sys.executable):
+        program = Path(neighbour).absolute().with_name("soul")
+        if program.is_file() and os.access(program, os.X_OK):
+            return str(program)
     raise NotFound("The `soul` program is not installed beside this Python.", "Install Soulkeep.")

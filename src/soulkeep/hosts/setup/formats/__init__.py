@@ -44,6 +44,8 @@ class Settings:
 
     @property
     def text(self) -> str:
+        if self._text == plain(self._original):
+            return self._original
         from soulkeep.identity.alignment import conform
 
         return conform(self._text, like=self._original)

@@ -40,8 +40,10 @@ def parse(text: str) -> Any:
 
 
 def parse_json(text: str) -> Any:
-    json.loads(text)
-    return parse(text)
+    data = json.loads(text)
+    if data is None:
+        raise ValueError("expected one object")
+    return data
 
 
 def parse_commented_json(text: str) -> Any:

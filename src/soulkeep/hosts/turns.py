@@ -1,0 +1,114 @@
+"""The course of a turn: its start, each tool's result, and its end."""
+
+from soulkeep.hosts.events import Answer, Phase
+from soulkeep.hosts.visit import Visit
+from soulkeep.hosts.writes.calls import path_in
+from soulkeep.hosts.writes.paths import destinations, reached
+from soulkeep.identity.text import sha256
+from soulkeep.workspace.disk import look
+
+
+def attend(visit: Visit) -> Answer:
+    """Any event but the one before a tool."""
+    with visit.failing_open():
+        match visit.event.phase:
+            case Phase.START | Phase.PROMPT:
+                _open_turn(visit)
+            case Phase.AFTER_TOOL:
+                _after_tool(visit)
+            case Phase.REPLY:
+                visit.session.reply = visit.event.reply if visit.session.prompt else ""
+            case Phase.STOP:
+                _close_turn(visit)
+    return visit.answer()
+
+
+def _open_turn(visit: Visit) -> None:
+    """Pull, and give the model its identity at the start and whenever that has changed."""
+    desk, event, session = visit.desk, visit.event, visit.session
+    starts = event.phase is Phase.START
+    if starts and not desk.standing.governed:
+        _settle_in(visit)
+    if not desk.standing.governed:
+        return
+    # A workspace that cannot be repaired must not cost the agent its identity.
+    with visit.failing_open():
+        desk.inspect(deep=starts, repeat=not session.identity)
+    if event.prompt or not starts:  # a start with no prompt can fall inside a turn
+        session.end_turn()
+        session.prompt = event.prompt if _remembers_turns(visit) else ""
+    files, notes = desk.standing.files, desk.standing.notes
+    identity = sha256(repr(sorted(file for file in files.items() if file[0] not in notes)))
+    if (starts or identity != session.identity) and event.name in visit.dialect.TAKES_CONTEXT:
+        _introduce(visit)
+        session.identity, session.read = identity, dict(files)
+
+
+def _after_tool(visit: Visit) -> None:
+    """Check the disk, and note which texts the agent has now seen."""
+    event, root = visit.event, visit.place.root
+    if not event.neutral:
+        visit.session.failing = event.failed
+    seen = visit.catch_up()
+    if (path := path_in(event.arguments)) and not (event.failed or event.neutral):
+        files = {root / name: name for name in visit.snapshot.files}
+        seen += [files[file] for file in reached(destinations(path, event.folders[0]), files)]
+    for name in seen:
+        visit.session.read[name] = look(root, name).mark
+
+
+def _close_turn(visit: Visit) -> None:
+    """Check the disk, record the turn's one outcome, and offer the turn to memory."""
+    event, session = visit.event, visit.session
+    failed = event.failed or session.failing
+    prompt, reply = event.prompt or session.prompt, event.reply or session.reply
+    session.end_turn()
+    session.sweep()
+    if not visit.desk.standing.governed:
+        return
+    with visit.failing_open():
+        visit.desk.inspect(deep=True)
+    if event.neutral:
+        return
+    _record_outcome(visit, success=not failed)
+    if prompt.strip() and reply.strip() and _remembers_turns(visit):
+        _remember(visit, prompt, reply)
+
+
+def _settle_in(visit: Visit) -> None:
+    """An empty folder gets the identity back. One with other work in it is not taken over."""
+    from soulkeep.service import guard
+
+    desk, root = visit.desk, visit.place.root
+    if root.is_dir() and any(not path.name.startswith(".") for path in root.iterdir()):
+        visit.notices.append(f"Soulkeep does not govern {root} for {desk.standing.name}.")
+    else:
+        guard.sync(desk.keep, desk.standing.soul, root)
+        desk.refresh()
+
+
+def _introduce(visit: Visit) -> None:
+    from soulkeep.hosts.opening import opening
+
+    desk = visit.desk
+    opened = opening(desk.keep, desk.standing.soul, visit.host, reserved=len(f"\n\n{visit.news}"))
+    visit.identity = opened.text
+    if opened.warning:
+        visit.notices.append(opened.warning)
+
+
+def _record_outcome(visit: Visit, *, success: bool) -> None:
+    from soulkeep.service.outcomes import record_outcome
+
+    desk, name = visit.desk, visit.desk.session_name
+    recorded = record_outcome(desk.keep, desk.standing.soul, success, context=name, session=name)
+    for regression in recorded.regressions:
+        visit.report(f"Soulkeep: {regression}")
+
+
+def _remembers_turns(visit: Visit) -> bool:
+    return False
+
+
+def _remember(visit: Visit, prompt: str, reply: str) -> None:
+    pass
