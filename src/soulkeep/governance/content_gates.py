@@ -7,6 +7,7 @@ from soulkeep.governance.case import Case
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.policy import Needs
 from soulkeep.governance.proposal import Effect, Finding, Gate
+from soulkeep.governance.screening import Question
 from soulkeep.governance.screens import hidden_in, screen, secrets_in
 from soulkeep.identity.contract import Contract, read_contract
 from soulkeep.identity.document import Document
@@ -128,6 +129,18 @@ def screened(case: Case) -> Iterator[Finding]:
             for name in sorted(set(mentions_in(draft.after or "")) - known):
                 if "." in name or "/" in name:
                     yield Finding(Gate.SCREEN, Effect.WAIT, f"it imports {name}")
+
+
+def question_of(case: Case) -> Question:
+    """Whole passages, so that wrapping a sentence over two lines hides nothing."""
+    directives = (
+        passage.text
+        for draft in case.drafts
+        for old in [{passage.text for passage in draft.change.removed}]
+        for passage in draft.change.added
+        if passage.text not in old and words_of(passage.text)
+    )
+    return Question(tuple(dict.fromkeys(directives)), tuple(invariants_of(case)))
 
 
 def invariants_of(case: Case) -> list[str]:

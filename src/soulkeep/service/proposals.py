@@ -12,11 +12,13 @@ from soulkeep.service.edits import Edits
 from soulkeep.service.history import diff_of
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
+from soulkeep.service.models.screening import screened
 from soulkeep.store.records import PROPOSALS
 
 MAX_CITATIONS = 200
 
 
+@screened
 def propose(
     keep: Keep,
     soul: str,
@@ -29,6 +31,7 @@ def propose(
     file: str | None = None,
     evidence: Sequence[str] = (),
     session: str | None = None,
+    source: Source = Source.SELF_EDIT,
     dry_run: bool = False,
 ) -> Answer:
     """Propose to `add` a directive, or to replace the file with `text`, which was made from `base`.
@@ -54,7 +57,7 @@ def propose(
         return pipeline.submit(
             unit,
             edits,
-            Source.SELF_EDIT,
+            source,
             reason,
             dry_run=dry_run,
             cites=tuple(require_name(cite, "evidence") for cite in evidence),
