@@ -100,7 +100,7 @@ def test_size_is_budgeted_and_a_shrinking_edit_always_passes(keep, operator, swa
     assert gates(add(keep, swarm, "word " * 700)) == {"size"}
     assert add(keep, swarm, "Summarise " + "long " * 100).status == "applied"
     rules.set_policy(operator, swarm, {"size": {"tokens": 10}})
-    assert "size" in gates(add(keep, swarm))
+    assert "size" in gates(add(keep, swarm, "Explain " + "slowly " * 50))
     assert rewrite(keep, swarm, "long " * 20, "").status == "applied"
 
 

@@ -49,6 +49,10 @@ class Outcome(Struct, frozen=True, kw_only=True):
     memory: str | None = None
     """The memory that this tells of. Erasing that memory erases this outcome's text."""
     session: str | None = None
+    correction: bool = False
+    """The note says what the agent should have done instead."""
+    expected: bool | None = None
+    """Whether success was predicted, from earlier outcomes in this context."""
 
     @property
     def trusted(self) -> bool:
@@ -68,7 +72,8 @@ class Evidence(Struct, frozen=True):
     origins: dict[Origin, int] = {}
 
 
-def weigh(cited: Sequence[Outcome], recent: Sequence[Outcome]) -> Evidence:
+def weigh(cited: Sequence[Outcome], recent: Sequence[Outcome], *, chosen: bool = False) -> Evidence:
+    """A correction is a failure, unless it is `chosen` as an example of why a change is needed."""
     origins: Counter[Origin] = Counter()
     tried: Counter[str] = Counter()
     succeeded: Counter[str] = Counter()
@@ -76,7 +81,8 @@ def weigh(cited: Sequence[Outcome], recent: Sequence[Outcome]) -> Evidence:
         origins[outcome.origin] += outcome.count
         if outcome.trusted:
             tried[outcome.context.casefold()] += outcome.count
-            succeeded[outcome.context.casefold()] += outcome.count * outcome.success
+            supports = outcome.success or (chosen and outcome.correction)
+            succeeded[outcome.context.casefold()] += outcome.count * supports
     if not tried:
         return Evidence(origins=dict(origins))
     rates = [succeeded[context] / count for context, count in tried.items()]

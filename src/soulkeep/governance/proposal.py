@@ -25,6 +25,9 @@ class Source(StrEnum):
     OUTSIDE_EDIT = "outside_edit"
     OPERATOR_EDIT = "operator_edit"
     ROLLBACK = "rollback"
+    REFLECTION = "reflection"
+    COMPRESSION = "compression"
+    TRACK_RECORD = "track_record"
 
 
 class Gate(StrEnum):

@@ -1,11 +1,16 @@
 """Recording how the agent's work went."""
 
+from functools import partial
+from typing import Any
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from soulkeep.errors import BadInput, NotAuthorized
 from soulkeep.governance.actors import SYSTEM, Role
 from soulkeep.governance.evidence import Origin, Outcome, Signal
 from soulkeep.governance.observation import Tally
+from soulkeep.governance.prediction import HISTORY, expects_success
 from soulkeep.identity.text import require_name, require_note
 from soulkeep.service import watches
 from soulkeep.service.access import changing
@@ -14,6 +19,7 @@ from soulkeep.store.records import OUTCOMES, PROPOSALS
 from soulkeep.store.signing import new_id
 
 MAX_COUNT = 10_000
+MAX_CORRECTION_CHARACTERS = 300
 
 _ORIGINS = {Role.OPERATOR: Origin.OPERATOR, Role.HOST: Origin.HOST}
 
@@ -41,6 +47,7 @@ def record_outcome(
     memory: str | None = None,
     from_outside: bool = False,
     session: str | None = None,
+    correction: bool = False,
 ) -> Recorded:
     """The origin comes from the caller's credential. `from_outside` can only lower it."""
     if not 1 <= count <= MAX_COUNT:
@@ -62,6 +69,7 @@ def record_outcome(
             note=require_note(note, "note") if note else "",
             memory=require_name(memory, "memory's id") if memory else None,
             session=require_name(session, "session") if session else None,
+            correction=correction,
         )
         usage = unit.usage(OUTCOMES, outcome.session) if outcome.budgeted else None
         refusals = unit.soul.policy.claims.exceeded_by(usage, "claims") if usage else []
@@ -74,11 +82,30 @@ def record_outcome(
     return Recorded(outcome.id, outcome.origin, outcome.trusted, count, regressions, unit.soul.head)
 
 
+def record_correction(keep: Keep, soul: str, text: str, **details: Any) -> Recorded:
+    """Record what the agent should have done, in words that could be a directive."""
+    note = " ".join(require_note(text, "correction", MAX_CORRECTION_CHARACTERS).split())
+    return record_outcome(
+        keep, soul, False, signal=Signal.SATISFACTION, note=note, correction=True, **details
+    )
+
+
+def _expectation(unit: Unit, outcome: Outcome) -> bool | None:
+    """A host that reports its own predictions has that signal to itself."""
+    latest = partial(unit.tx.find, OUTCOMES, "-seq", soul=unit.soul.id, trusted=True)
+    is_task = outcome.trusted and outcome.signal is Signal.COMPLETION and outcome.context
+    if not is_task or latest(1, signal=Signal.PREDICTION):
+        return None
+    return expects_success(latest(HISTORY, signal=Signal.COMPLETION), outcome.context)
+
+
 def _record(unit: Unit, outcome: Outcome) -> list[str]:
+    outcome = replace(outcome, expected=_expectation(unit, outcome))
     before, signal = unit.soul.tallies, outcome.signal
+    moved = (signal, Signal.PREDICTION) if outcome.expected else (signal,)
 
     def tallies_after(count: int) -> dict[Signal, Tally]:
-        return {**before, signal: before.get(signal, Tally()).plus(outcome.success, count)}
+        return before | {s: before.get(s, Tally()).plus(outcome.success, count) for s in moved}
 
     unit.tx.put(OUTCOMES, outcome)
     if outcome.trusted:

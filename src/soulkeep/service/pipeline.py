@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from soulkeep.errors import BadInput
 from soulkeep.governance.actors import SYSTEM, Role
 from soulkeep.governance.case import Case
-from soulkeep.governance.decision import Decision, decide
+from soulkeep.governance.decision import Decision
 from soulkeep.governance.policy import Usage
 from soulkeep.governance.proposal import Finding, Gate, Proposal, Source, Status
 from soulkeep.governance.screens import secrets_in
@@ -17,6 +17,7 @@ from soulkeep.identity.text import require_note, sha256
 from soulkeep.service import situation
 from soulkeep.service.answers import Answer, answer
 from soulkeep.service.edits import Edits
+from soulkeep.service.growth import repeats, room
 from soulkeep.service.keep import Unit
 from soulkeep.service.versioning import apply
 from soulkeep.store.records import PROPOSALS
@@ -46,7 +47,12 @@ def submit(
         edits=tuple(edits.edits),
         **details,
     )
-    if twin := _waiting_twin(unit, proposal):
+    if known := repeats.repeated(unit, edits):
+        if not dry_run:
+            repeats.credit(unit, known.text, known.repeats + 1)
+        said = replace(proposal, status=Status.UNCHANGED, findings=(repeats.as_finding(known),))
+        return replace(answer(unit.soul, said), id=None)
+    if twin := _waiting_twin(unit, proposal, edits):
         if not dry_run:
             return reconsider(unit, twin)
         proposal = twin
@@ -108,7 +114,7 @@ def weigh(
     """Decide, and write nothing."""
     proposal = replace(proposal, reviewers=situation.reviewers_for(unit, proposal))
     state = situation.state_for(unit, proposal, new_texts or {}, usage)
-    decision = decide(proposal, state, unit.soul.policy, unit.now)
+    decision = room.decide_making_room(unit, proposal, state)
     judged = replace(
         proposal,
         status=decision.status,
@@ -149,15 +155,16 @@ def _substance(proposal: Proposal) -> tuple[object, ...]:
     return proposal.status, gates, proposal.layers, proposal.reviewers
 
 
-def _waiting_twin(unit: Unit, proposal: Proposal) -> Proposal | None:
+def _waiting_twin(unit: Unit, proposal: Proposal, edits: Edits) -> Proposal | None:
     """Asking twice puts nothing new before a reviewer."""
     if proposal.author.role in (Role.OPERATOR, Role.SYSTEM):
         return None
     waiting = unit.tx.find(
         PROPOSALS, "-seq", _TWIN_SEARCH, soul=unit.soul.id, status=Status.PENDING
     )
-    same = (proposal.edits, proposal.cites, proposal.source)
-    return next((p for p in waiting if (p.edits, p.cites, p.source) == same), None)
+    alike = (p for p in waiting if (p.cites, p.source) == (proposal.cites, proposal.source))
+    twins = (p for p in alike if p.edits == proposal.edits or repeats.rewords(unit, edits, p))
+    return next(twins, None)
 
 
 def _unfiled(unit: Unit, proposal: Proposal, case: Case) -> Answer:

@@ -44,7 +44,7 @@ def state_for(
 
 def evidence_for(unit: Unit, cites: tuple[str, ...]) -> Evidence:
     recent = _latest(unit)
-    return weigh(cited_outcomes(unit, cites) if cites else recent, recent)
+    return weigh(cited_outcomes(unit, cites) if cites else recent, recent, chosen=bool(cites))
 
 
 def cited_outcomes(unit: Unit, cites: tuple[str, ...]) -> list[Outcome]:

@@ -9,6 +9,7 @@ from soulkeep.governance.case import Case
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.evidence import Signal
 from soulkeep.governance.observation import LASTING_LAYERS, Watch, baseline_of, weight_of
+from soulkeep.governance.prediction import scored
 from soulkeep.governance.proposal import Proposal, Source
 from soulkeep.governance.versions import FileVersion, Standing, Version
 from soulkeep.identity import pins
@@ -88,6 +89,7 @@ def _watch(unit: Unit, proposal: Proposal, case: Case) -> Watch | None:
         signal: unit.tx.find(OUTCOMES, "-seq", size, soul=unit.soul.id, trusted=True, signal=signal)
         for signal in Signal
     }
+    latest[Signal.PREDICTION] = latest[Signal.PREDICTION] or scored(latest[Signal.COMPLETION])
     return Watch(
         until=unit.now + timedelta(hours=rule.hours),
         baselines={s: tally for s, found in latest.items() if (tally := baseline_of(found, size))},

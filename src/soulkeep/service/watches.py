@@ -13,13 +13,15 @@ from soulkeep.store.records import VERSIONS
 from soulkeep.store.table import Range
 
 
-def conclude(unit: Unit, version: Version) -> None:
+def conclude(unit: Unit, version: Version) -> Version:
     """The window has closed with no regression. Too little data never confirms."""
     tallies, watch = unit.soul.tallies, _watch_of(version)
     enough = watch.has_enough_data(tallies, unit.soul.policy.observation)
     status = Standing.CONFIRMED if enough else Standing.UNVERIFIED
-    unit.tx.put(VERSIONS, replace(version, status=status, watch=replace(watch, end=tallies)))
+    version = replace(version, status=status, watch=replace(watch, end=tallies))
+    unit.tx.put(VERSIONS, version)
     unit.record(f"observation.{status}", version.proposal, version=version.number)
+    return version
 
 
 def judge(unit: Unit, progress: Iterable[dict[Signal, Tally]]) -> list[str]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from soulkeep.store import records
+from soulkeep.store.growth import LESSONS, REPEATS
 from soulkeep.store.installations import INSTALLATIONS
 from soulkeep.store.models import MODEL_SETTINGS
 from soulkeep.store.table import Table
@@ -17,5 +18,7 @@ SEALED: tuple[Table[Any], ...] = (
     records.MEMBERSHIPS,
     records.WORKSPACES,
     INSTALLATIONS,
+    REPEATS,
+    LESSONS,
     MODEL_SETTINGS,
 )

@@ -1,0 +1,1 @@
+"""Learning under governance: reflection, directives, compression and the digest."""

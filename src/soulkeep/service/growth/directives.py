@@ -1,0 +1,77 @@
+"""A soul's directives, read from its files and its history, and what a repeat does to one."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from soulkeep.governance.directives import Directive, confidence
+from soulkeep.governance.versions import Standing
+from soulkeep.identity.authorship import origins
+from soulkeep.identity.document import Document
+from soulkeep.identity.layers import Layer
+from soulkeep.identity.passage import Form, Passage
+from soulkeep.identity.words import fingerprint
+from soulkeep.service.access import reading
+from soulkeep.service.documents import document_of
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.lookup import governed_path
+from soulkeep.store.growth import REPEATS
+
+_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
+
+
+def directives(keep: Keep, soul: str, file: str | None = None) -> list[Directive]:
+    with reading(keep, soul) as unit:
+        return directives_in(unit, governed_path(unit, file))
+
+
+def directives_in(unit: Unit, path: str) -> list[Directive]:
+    """The file's statements in the behavior layer, in order."""
+    file = unit.head().files.get(path)
+    if file is None:
+        return []
+    by_line, version_of = origins(file.authorship), cache(unit.version)
+    repeated = {row.mark: row.count for row in unit.tx.each(REPEATS, soul=unit.soul.id)}
+
+    def describe(passage: Passage) -> Directive:
+        written = by_line[passage.start : passage.end]
+        human = any(origin.human for origin in written)
+        version = version_of(max(origin.version for origin in written))
+        text = _wording_of(passage)
+        repeats = repeated.get(fingerprint(text), 0)
+        confirmed = version.status is Standing.CONFIRMED
+        return Directive(
+            file=path,
+            line=passage.start + 1,
+            last_line=passage.end,
+            section=passage.section,
+            text=text,
+            confidence=confidence(version.source, repeats, human=human, confirmed=confirmed),
+            source=version.source,
+            author=version.author.name,
+            human=human,
+            version=version.number,
+            since=version.at,
+            repeats=repeats,
+        )
+
+    document = document_of(unit.soul, path, unit.text(file.sha256))
+    return [describe(passage) for passage in _behavior_in(document)]
+
+
+def retirable(unit: Unit) -> list[Directive]:
+    """The directives that compression may touch: those in SOUL.md that no human wrote."""
+    return [found for found in directives_in(unit, unit.soul.soul_file) if not found.human]
+
+
+def _wording_of(passage: Passage) -> str:
+    bullet = _BULLET.match(passage.text)
+    return " ".join(passage.text[bullet.end() if bullet else 0 :].split())
+
+
+def _behavior_in(document: Document) -> Iterator[Passage]:
+    for passage in document.passages:
+        in_force = passage.layer is Layer.BEHAVIOR and not passage.wrappers
+        is_item = passage.form is Form.ENTRY and _BULLET.match(passage.text)
+        if in_force and (is_item or passage.form in (Form.ITEM, Form.PROSE)):
+            yield passage
