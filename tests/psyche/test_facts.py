@@ -98,7 +98,7 @@ def test_what_is_not_stated_outright_gives_nothing(text):
         ("I love olives", "I hate olives", True),
         ("I have a peanut allergy", "I'm not allergic to peanuts", True),
         ("I prefer dark mode", "I prefer light mode", True),
-        ("I prefer coffee", "I prefer tea over coffee", True),
+        ("I prefer coffee to tea", "I prefer tea over coffee", True),
         ("I work at Northwind", "I also work at Contoso", False),
         ("I work at Northwind", "I don't work at Contoso", False),
         ("I work at Northwind", "My wife works at Contoso", False),

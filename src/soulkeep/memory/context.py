@@ -13,7 +13,8 @@ from datetime import datetime
 from msgspec import Struct
 
 from soulkeep.errors import BadInput
-from soulkeep.memory.prose import sentences, shorten
+from soulkeep.identity.text import excerpt
+from soulkeep.memory.prose import sentences
 from soulkeep.memory.psyche.topics import keywords
 
 SUMMARY_SENTENCES = 2
@@ -103,7 +104,7 @@ def _summary(messages: Sequence[Message]) -> Node:
     lines = [
         (f"{message.role}: {line}", keywords(line).keys())
         for message in messages
-        for line in (shorten(sentence, 140) for sentence in sentences(message.content))
+        for line in (excerpt(sentence, 140) for sentence in sentences(message.content))
     ]
     uncovered = Counter(term for _, found in lines for term in found)
     chosen = set()
@@ -117,7 +118,7 @@ def _summary(messages: Sequence[Message]) -> Node:
 
 def _topics(messages: Sequence[Message]) -> Node:
     counts = Counter(word for message in messages for word in keywords(message.content).values())
-    common = (shorten(word, 24) for word, _ in counts.most_common(TOPIC_WORDS))
+    common = (excerpt(word, 24) for word, _ in counts.most_common(TOPIC_WORDS))
     return _compacted(messages, 2, f"About {', '.join(common)}")
 
 

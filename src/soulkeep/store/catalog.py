@@ -6,6 +6,7 @@ from soulkeep.store import records
 from soulkeep.store.growth import LESSONS, REPEATS
 from soulkeep.store.installations import INSTALLATIONS
 from soulkeep.store.models import MODEL_SETTINGS
+from soulkeep.store.psyche import BONDS, MESSAGES, PSYCHES
 from soulkeep.store.table import Table
 
 SEALED: tuple[Table[Any], ...] = (
@@ -18,6 +19,9 @@ SEALED: tuple[Table[Any], ...] = (
     records.MEMBERSHIPS,
     records.WORKSPACES,
     INSTALLATIONS,
+    PSYCHES,
+    BONDS,
+    MESSAGES,
     REPEATS,
     LESSONS,
     MODEL_SETTINGS,

@@ -22,27 +22,18 @@ class Claim(Struct, frozen=True, kw_only=True):
     @property
     def slot(self) -> str:
         """Claims can conflict only within one slot."""
-        return f"{name_key(self.subject)}|{self.relation}"
+        choice = _choice(self.value) if self.relation == "prefers" else ""
+        return f"{name_key(self.subject)}|{self.relation}|{choice}"
 
     @property
     def value_key(self) -> str:
         """Equal for "Peanuts" and "a peanut"."""
         return " ".join(terms(self.value)) + _signs(self.value)
 
-    def repeats(self, earlier: "Claim") -> bool:
-        return self._same_matter(earlier) and self.denied == earlier.denied
-
     def overturns(self, earlier: "Claim") -> bool:
         if self._same_matter(earlier):
             return self.denied != earlier.denied
-        if self.slot != earlier.slot or self.denied or earlier.denied:
-            return False
-        return self.exclusive or (self.relation == "prefers" and self._is_rival_of(earlier))
-
-    def _is_rival_of(self, earlier: "Claim") -> bool:
-        """Light mode rivals dark mode, and "tea over coffee" rivals coffee."""
-        (new, passed_over), (old, _) = _choice(self.value), _choice(earlier.value)
-        return old == passed_over or (len(new) > 1 and new[1:] == old[1:])
+        return self.slot == earlier.slot and self.exclusive and not earlier.denied
 
     def _same_matter(self, other: "Claim") -> bool:
         return self.slot == other.slot and self.value_key == other.value_key
@@ -53,9 +44,11 @@ def name_key(name: str) -> str:
     return " ".join(words(name)).removeprefix("the ") + _signs(name)
 
 
-def _choice(preference: str) -> tuple[list[str], list[str]]:
-    chosen, *others = re.split(" (?:over|to|rather than|instead of) ", preference)
-    return terms(chosen), terms(" ".join(others))
+def _choice(preference: str) -> str:
+    """What a preference is between: dark and light are both a "mode"."""
+    first, *rest = terms(preference) or [""]
+    compares = re.search(" (?:over|to|than|instead of) ", preference)
+    return " ".join(sorted([first, *rest]) if compares or not rest else ["", *rest])
 
 
 def _signs(name: str) -> str:

@@ -28,9 +28,11 @@ class Entity(Struct, frozen=True):
     kind: str = UNKNOWN
 
 
-def find_entities(text: str, claims: Iterable[Claim] = ()) -> list[Entity]:
+def find_entities(
+    text: str, claims: Iterable[Claim] = (), given: Iterable[str] = ()
+) -> list[Entity]:
     """Each entity once, in order. The text's claims tell what kind of thing it is."""
-    found = {name_key(entity.name): entity for entity in _named(text)}
+    found = {name_key(entity.name): entity for entity in (*map(Entity, given), *_named(text))}
     for claim in claims:
         kind = _KIND_OF_VALUE.get(claim.relation)
         if kind and not claim.value.startswith(("a ", "an ")):

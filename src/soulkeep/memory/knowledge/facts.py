@@ -21,7 +21,7 @@ from soulkeep.memory.knowledge.predicates import (
     claims_of,
     read_predicate,
 )
-from soulkeep.memory.prose import plain, sentences
+from soulkeep.memory.prose import sentences, straightened
 
 MAX_CLAUSE_CHARACTERS = 200
 
@@ -80,7 +80,7 @@ class Reading(Struct, frozen=True):
 
 def read_claims(text: str, speaker: str = USER) -> Reading:
     """The claims in `text`, in which "I" is `speaker`."""
-    asserted, quotations = _QUOTED.subn("\n", plain(text))
+    asserted, quotations = _QUOTED.subn("\n", straightened(text))
     claims: dict[str, Claim] = {}
     complete = not quotations
     for sentence in sentences(asserted):

@@ -93,7 +93,7 @@ PHRASINGS = (
     Phrasing(r"enjoys? (.+)", "likes", "enjoys", "does not enjoy"),
     Phrasing(r"(?:hates?|detests?|loathes?) (.+)", "likes", "hates", opposite=True),
     Phrasing(r"(?:dislikes?|cannot stand) (.+)", "likes", "dislikes", opposite=True),
-    Phrasing(r"prefers? (.+)", "prefers", "prefers", "does not prefer"),
+    Phrasing(r"prefers? (.+)", "prefers", "prefers", "does not prefer", exclusive=True),
     Phrasing(r"(?:uses?|be using) (.+)", *_USES),
     Phrasing(rf"{_SWITCHED} from (.+?) to .+", "uses", "does not use", opposite=True),
     Phrasing(r"(?:have )?stopped using (.+)", "uses", "does not use", opposite=True),

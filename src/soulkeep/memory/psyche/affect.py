@@ -15,11 +15,10 @@ from msgspec import Struct
 from soulkeep.memory.embedding import EmbedderUnavailable, EmbeddingProvider, embed_all
 from soulkeep.memory.entry import SomaticMarker
 from soulkeep.memory.prose import word_set
+from soulkeep.memory.psyche.mood import NEUTRAL_WITHIN, STIRRED_FROM
 from soulkeep.memory.psyche.wording import Wording, read_wording
 
 WEIGHTS_FILE = "affect_weights.json"
-NEUTRAL_WITHIN = 0.25
-STIRRED_FROM = 0.55
 
 # Valence and arousal cannot tell these feelings apart, so words do.
 _PLEASANT_CUES = {"gratitude": word_set("thank thanks thankful grateful appreciate appreciated")}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from soulkeep.memory.access import BONDED_FROM
 from soulkeep.memory.entry import SomaticMarker
 from soulkeep.memory.prose import tokens, word_set
-from soulkeep.memory.psyche.affect import NEUTRAL_WITHIN
+from soulkeep.memory.psyche.mood import NEUTRAL_WITHIN
 
 FULL = 100.0
 DECAY_PER_DAY = 0.25

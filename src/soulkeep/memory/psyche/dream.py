@@ -7,12 +7,14 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from soulkeep.memory.entry import Memory, Origin, Tier
+from soulkeep.governance.evidence import Origin
+from soulkeep.identity.text import excerpt
+from soulkeep.memory.entry import Memory, Tier
 from soulkeep.memory.interaction import interaction_in
 from soulkeep.memory.knowledge.claim import name_key
 from soulkeep.memory.knowledge.vocabulary import IMPERATIVES
-from soulkeep.memory.prose import sentences, shorten
-from soulkeep.memory.psyche.affect import NEUTRAL_WITHIN
+from soulkeep.memory.prose import sentences
+from soulkeep.memory.psyche.mood import NEUTRAL_WITHIN
 from soulkeep.memory.psyche.topics import Topic, keywords
 from soulkeep.memory.recall.terms import words
 
@@ -38,7 +40,7 @@ def procedure_in(topic: Topic, at: datetime) -> Memory | None:
         return None
     first = topic.episodes[0]
     return Memory(
-        content=f"On {', '.join(topic.words)}: {shorten(min(given.values(), key=len), 500)}",
+        content=f"On {', '.join(topic.words)}: {excerpt(min(given.values(), key=len), 500)}",
         at=at,
         tier=Tier.PROCEDURAL,
         user=first.user,

@@ -8,11 +8,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from soulkeep.memory.entry import Share, SomaticMarker
-from soulkeep.memory.psyche.affect import NEUTRAL_WITHIN, STIRRED_FROM
 
 Percent = Annotated[float, Meta(ge=0, le=100)]
 Focus = Literal["low", "medium", "high", "max"]
 
+NEUTRAL_WITHIN = 0.25
+STIRRED_FROM = 0.55
 MOOD_HALF_LIFE = timedelta(hours=6)
 PACE_HALF_LIFE = timedelta(minutes=30)
 _PEAK_HOURS = {"morning": range(5, 13), "evening": range(16, 24), "neutral": range(24)}

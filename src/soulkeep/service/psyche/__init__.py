@@ -1,0 +1,1 @@
+"""Operations on how a soul is born, feels, learns and dreams."""

@@ -1,0 +1,74 @@
+"""Bringing a new soul into being, with no workspace."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulkeep.identity.blueprint import Blueprint, soul_text
+from soulkeep.identity.files import SOUL_FILE
+from soulkeep.identity.settings import convert
+from soulkeep.identity.structured import read_block
+from soulkeep.identity.text import lines_of, require_name
+from soulkeep.memory.psyche.mood import Biorhythms
+from soulkeep.service import adoption
+from soulkeep.service.access import reading
+from soulkeep.service.keep import Keep
+from soulkeep.service.operators import operator_named
+from soulkeep.store.psyche import PSYCHES, Psyche
+from soulkeep.store.records import SoulRecord
+from soulkeep.workspace.disk import read_text
+
+
+class Born(Struct, frozen=True):
+    id: str
+    name: str
+    born: datetime
+    claimed: bool
+
+
+class Config(Blueprint, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    biorhythms: Biorhythms = Biorhythms()
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """YAML, or JSON, which is YAML too."""
+    lines = lines_of(read_text(path))
+    return read_block(str(path), lines, 0, len(lines)).data
+
+
+def birth(keep: Keep, config: Mapping[str, Any], operator: str | None = None) -> Born:
+    """`config` has the fields of a Config, and a field that is None takes its default."""
+    given = {key: value for key, value in config.items() if value is not None}
+    checked = convert(given, Config, "The soul's configuration")
+    checked = replace(checked, name=require_name(checked.name))
+    return birth_from_files(
+        keep, checked.name, {SOUL_FILE: soul_text(checked)}, operator, checked.biorhythms
+    )
+
+
+def birth_from_files(
+    keep: Keep,
+    name: str,
+    files: Mapping[str, str],
+    operator: str | None = None,
+    biorhythms: Biorhythms | None = None,
+) -> Born:
+    with keep.store.transaction(write=True) as tx:
+        operator_id = operator_named(tx, operator).id if operator else None
+        unit = adoption.begin(keep, tx, name, files, operator=operator_id)
+        tx.put(PSYCHES, Psyche(unit.soul.id, biorhythms or Biorhythms()))
+        unit.record("soul.born")
+        return _born(unit.soul)
+
+
+def find(keep: Keep, soul: str) -> Born:
+    with reading(keep, soul) as unit:
+        return _born(unit.soul)
+
+
+def _born(soul: SoulRecord) -> Born:
+    return Born(soul.id, soul.name, soul.born, soul.operator is not None)

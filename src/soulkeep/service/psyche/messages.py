@@ -1,0 +1,90 @@
+"""Lossless context: every message of a conversation is kept, and windows are made from them."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from soulkeep.identity.text import estimate_tokens, require_name, require_note, squeeze
+from soulkeep.memory import context
+from soulkeep.memory.context import Message, Window
+from soulkeep.memory.entry import MAX_CONTENT_CHARACTERS, Audience
+from soulkeep.service.access import changing, reading
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.psyche.state import reader_for, require_active
+from soulkeep.store.psyche import MESSAGES, StoredMessage
+from soulkeep.store.signing import new_id
+from soulkeep.store.table import Range
+
+DEFAULT_BUDGET = 8_000
+
+
+class Thread(Struct, frozen=True):
+    """One conversation with one user. No call reaches across two of them."""
+
+    conversation: str = "default"
+    user: str | None = None
+
+
+def ingest(keep: Keep, soul: str, thread: Thread, role: str, content: str) -> Message:
+    require_note(content, "message", MAX_CONTENT_CHARACTERS)
+    with changing(keep, soul) as unit:
+        require_active(unit)
+        reader_for(unit, thread.user)
+        name = require_name(thread.conversation, "conversation")
+        last = unit.tx.find(
+            MESSAGES, "-number", 1, soul=unit.soul.id, holder=thread.user, conversation=name
+        )
+        stored = StoredMessage(
+            id=new_id(),
+            soul=unit.soul.id,
+            holder=thread.user,
+            conversation=name,
+            number=last[0].number + 1 if last else 1,
+            role=require_name(role, "role"),
+            content=content,
+            at=unit.now,
+        )
+        unit.tx.put(MESSAGES, stored)
+        unit.record("context.ingested")
+        return _message(stored)
+
+
+def assemble(
+    keep: Keep,
+    soul: str,
+    thread: Thread,
+    budget: int = DEFAULT_BUDGET,
+    count: Callable[[str], int] = estimate_tokens,
+) -> Window:
+    with reading(keep, soul) as unit:
+        messages = list(_readable(unit, thread, Range()))
+    return context.assemble(messages, budget, count)
+
+
+def search(keep: Keep, soul: str, thread: Thread, text: str, limit: int = 20) -> list[Message]:
+    """The newest messages that hold `text`, whatever its case and spacing."""
+    wanted = squeeze(require_note(text, "text to find"))
+    with reading(keep, soul) as unit:
+        newest_first = _readable(unit, thread, Range(), "-number")
+        found = (message for message in newest_first if wanted in squeeze(message.content))
+        return list(itertools.islice(found, max(0, limit)))
+
+
+def expand(keep: Keep, soul: str, thread: Thread, node_id: str) -> list[Message]:
+    """The originals that a node of a window stands for."""
+    with reading(keep, soul) as unit:
+        return list(_readable(unit, thread, Range(*context.span_of(node_id))))
+
+
+def _readable(
+    unit: Unit, thread: Thread, numbers: Range, order: str = "number"
+) -> Iterator[Message]:
+    name = require_name(thread.conversation, "conversation")
+    if reader_for(unit, thread.user).may_read(Audience(user=thread.user)):
+        place = {"soul": unit.soul.id, "holder": thread.user, "conversation": name}
+        yield from map(_message, unit.tx.each(MESSAGES, order, None, number=numbers, **place))
+
+
+def _message(stored: StoredMessage) -> Message:
+    return Message(stored.number, stored.role, stored.content, stored.at)
