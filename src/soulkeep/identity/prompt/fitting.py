@@ -1,6 +1,7 @@
 """Choosing the passages that fit, when the files are over the budget."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 
 from soulkeep.identity.files import FileKind
 from soulkeep.identity.layers import Layer
@@ -13,6 +14,8 @@ _ALWAYS = (Layer.INVARIANT, Layer.VALUE)
 _LAYERS = list(Layer)
 # The tail is given room in steps, so that a small change in its length moves no cut.
 _TAIL_STEPS = 32
+# Weighing a passage means walking out through all that encloses it.
+_MAX_HTML_DEPTH = 16
 
 Candidate = tuple[Selection, int]
 
@@ -28,7 +31,7 @@ class Fitting:
         shorten_soul: bool,
     ) -> None:
         self._budget, self._ending, self._tail = budget, ending, tail
-        self._selections = [Selection(part) for part in parts]
+        self._selections = [Selection(part, budget.count) for part in parts]
         self._taken: list[tuple[Selection, set[int]]] = []
         self._whole = (FileKind.CONTRACT,) if shorten_soul else (FileKind.CONTRACT, FileKind.SOUL)
         for selection in self._selections:
@@ -65,10 +68,10 @@ class Fitting:
         for selection, index in candidates:
             if room <= 0:
                 return
+            if selection.passages[index].wrappers > _MAX_HTML_DEPTH:
+                continue
             needed = selection.needed_for(index)
-            text = selection.text_of(needed)
-            cost = self._budget.count(text if selection.kept else selection.part.labelled(text))
-            if needed and cost <= room:
+            if needed and (cost := selection.cost_of(needed)) <= room:
                 selection.kept |= needed
                 self._taken.append((selection, needed))
                 room -= cost
@@ -82,12 +85,12 @@ class Fitting:
             while self._taken and size > limit:
                 selection, indexes = self._taken.pop()
                 selection.kept -= indexes
-                size -= count(selection.text_of(indexes))
+                size -= selection.cost_of(indexes)
 
     def _room(self) -> int:
         count, limit = self._budget.count, self._budget.limit
         step = max(1, limit // _TAIL_STEPS)
-        return limit - count(self._stable_text()) - -(-count(self._tail) // step) * step
+        return limit - count(self._stable_text()) - ceil(count(self._tail) / step) * step
 
     def _size(self, through: Tier) -> int:
         return self._budget.count(self._text(through))
@@ -96,7 +99,7 @@ class Fitting:
         return "".join(s.labelled() for s in self._selections if s.part.tier <= through)
 
     def _stable_text(self) -> str:
-        shortened = list(dict.fromkeys(cut.file for cut in self._cuts()))
+        shortened = [s.part.path for s in self._selections if s.left_out()]
         return self._text(max(Tier)) + self._ending(shortened)
 
     def _cuts(self) -> list[Cut]:

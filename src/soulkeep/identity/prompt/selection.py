@@ -1,7 +1,6 @@
 """Some of a file's passages, together with whatever they need in order to keep their meaning."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from soulkeep.identity.document import Document, parse
 from soulkeep.identity.passage import Form, Passage
@@ -13,15 +12,16 @@ _INTRODUCES_A_LIST = (":", "：", "**", "__")
 class Selection:
     """Passages are named by their index. It starts with none kept."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, count: Callable[[str], int]) -> None:
         document = parse(part.path, part.text, part.pins, as_notes=part.as_notes)
         self.part = part
         self.passages = document.passages
         self.kept: set[int] = set()
+        self._sizes = [count(self._lines(index)) for index in range(len(self.passages))]
+        self._label_size = count(part.labelled("."))
         self._context = [set(above) for above in _headings(self.passages)]
-        for opening, closing in (*_yaml_spans(document), *_wrapped_spans(self.passages)):
-            for index in range(opening, closing + 1):
-                self._context[index] |= {opening, closing}
+        for index, other in (*_yaml_ties(document), *_html_ties(self.passages)):
+            self._context[index].add(other)
         heads = {
             other for index, context in enumerate(self._context) for other in context - {index}
         }
@@ -43,11 +43,14 @@ class Selection:
             frontier = {other for each in frontier for other in self._context[each]}
         return needed
 
-    def text_of(self, indexes: Iterable[int]) -> str:
-        return "".join(map(self._lines, sorted(indexes)))
+    def cost_of(self, indexes: Iterable[int]) -> int:
+        """About how much these passages add to the prompt."""
+        return sum(self._sizes[index] for index in indexes) + (0 if self.kept else self._label_size)
 
     def labelled(self) -> str:
-        return self.part.labelled(self.text_of(self.kept) if self.left_out() else self.part.whole)
+        if not self.left_out():
+            return self.part.labelled(self.part.whole)
+        return self.part.labelled("".join(map(self._lines, sorted(self.kept))))
 
     def _lines(self, index: int) -> str:
         passage = self.passages[index]
@@ -72,17 +75,22 @@ def _headings(passages: Sequence[Passage]) -> Iterator[list[int]]:
             lead_in = []
 
 
-def _yaml_spans(document: Document) -> Iterator[tuple[int, int]]:
-    """The delimiters of front matter and of fences."""
+def _yaml_ties(document: Document) -> Iterator[tuple[int, int]]:
+    """An entry needs the opening of its front matter or fence, which needs the closing."""
     starting_at = {passage.start: index for index, passage in enumerate(document.passages)}
     for block in document.blocks:
         if block.start:
-            yield starting_at[block.start - 1], starting_at[block.end]
+            opening, closing = starting_at[block.start - 1], starting_at[block.end]
+            yield opening, closing
+            yield from ((index, opening) for index in range(opening + 1, closing + 1))
 
 
-def _wrapped_spans(passages: Sequence[Passage]) -> Iterator[tuple[int, int]]:
-    """Where HTML opens and closes. A cut must not bring a commented-out line into force."""
-    for depth, run in groupby(range(len(passages)), key=lambda index: passages[index].wrappers):
-        if depth:
-            inside = list(run)
-            yield inside[0] - 1, inside[-1]
+def _html_ties(passages: Sequence[Passage]) -> Iterator[tuple[int, int]]:
+    """Likewise for HTML, since a cut must not bring a commented-out line into force."""
+    openings: list[int] = []
+    for index, depth in enumerate((*(passage.wrappers for passage in passages), 0)):
+        while len(openings) > depth:
+            yield openings.pop(), index - 1
+        openings += [index - 1] * (depth - len(openings))
+        if openings:
+            yield index, openings[-1]
