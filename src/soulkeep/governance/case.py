@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from soulkeep.governance.budgets import Account
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.drift import Drift
 from soulkeep.governance.policy import Needs, Policy
@@ -20,6 +21,10 @@ class Case(Struct, frozen=True):
     state: SoulState
     policy: Policy
     now: datetime
+    charges: dict[Account, int] = {}
+    """What the proposal takes from drift budgets if it applies."""
+    is_covered: bool = False
+    """Whether a drift budget stands in for evidence, reviews and the rate."""
 
     @property
     def layers(self) -> tuple[Layer, ...]:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from soulkeep.governance.budgets import DriftBudget, Evolution, Mode
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.layers import Layer
 
@@ -128,17 +129,29 @@ class Policy(_Settings, frozen=True):
     claims: Budget = Budget(session=100, day=500)
     size: Size = Size()
     drift: DriftRule = DriftRule()
+    traits: Evolution = Evolution()
+    values: Evolution = Evolution()
+    beliefs: DriftBudget = DriftBudget(change=2, session=4, week=10, month=20)
+    """Confidence gained and lost, over all beliefs together."""
     observation: ObservationRule = ObservationRule()
     notes_files: tuple[str, ...] = ()
     """Instruction files to treat as notes."""
     outside_edits: dict[str, OutsideEdits] = {}
     """By file. Others are restored, except for instruction files that git tracks."""
 
+    def __post_init__(self) -> None:
+        if self.traits.mode is Mode.EARNED:
+            raise ValueError("only values can be earned")
+
     def rule(self, layer: Layer) -> Rule:
-        if layer is Layer.INVARIANT:
+        evolves = layer in (Layer.TRAIT, Layer.VALUE)
+        if layer is Layer.INVARIANT or (evolves and self.evolution(layer).mode is Mode.DISABLED):
             return Rule(0, Needs.FROZEN)
         rule: Rule = getattr(self.layers, layer)
         return rule
+
+    def evolution(self, layer: Layer) -> Evolution:
+        return {Layer.TRAIT: self.traits, Layer.VALUE: self.values}[layer]
 
     def is_notes(self, path: str) -> bool:
         kind, listed = kind_of(path), path.lower() in map(str.lower, self.notes_files)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from soulkeep.governance.budgets import Account, Spent
 from soulkeep.governance.drift import Drift
 from soulkeep.governance.evidence import Evidence
 from soulkeep.governance.policy import Policy, Usage
@@ -26,6 +27,8 @@ class SoulState(Struct, frozen=True, kw_only=True):
     """The latest changes above notes, for telling a circular edit."""
     counted_at: tuple[datetime, ...] = ()
     """When the changes that count towards the rate applied, newest first."""
+    spent: Mapping[Account, Spent] = {}
+    """Of the drift budgets, with the proposal's session as the session."""
     evidence: Evidence = Evidence()
     peers: frozenset[str] = frozenset()
     """The proposal's reviewers and voters who are eligible now."""

@@ -6,6 +6,7 @@ from soulkeep.store import records
 from soulkeep.store.growth import LESSONS, REPEATS
 from soulkeep.store.installations import INSTALLATIONS
 from soulkeep.store.models import MODEL_SETTINGS
+from soulkeep.store.motivation import CHARGES, EPISODES
 from soulkeep.store.psyche import BONDS, MESSAGES, PSYCHES
 from soulkeep.store.table import Table
 
@@ -19,6 +20,8 @@ SEALED: tuple[Table[Any], ...] = (
     records.MEMBERSHIPS,
     records.WORKSPACES,
     INSTALLATIONS,
+    CHARGES,
+    EPISODES,
     PSYCHES,
     BONDS,
     MESSAGES,
