@@ -11,11 +11,17 @@ from abc import abstractmethod
 from types import ModuleType
 from typing import Any, ClassVar
 
-from soulkeep.engines.engine import TIMEOUT_SECONDS, BadReply, Engine, EngineError, EngineTimeout
+from soulkeep.engines.choice import AUTO, NONE
+from soulkeep.engines.engine import (
+    MAX_TOKENS,
+    TIMEOUT_SECONDS,
+    BadReply,
+    Engine,
+    EngineError,
+    EngineTimeout,
+)
 from soulkeep.errors import BadInput, NotFound
 
-AUTO = "auto"
-MAX_TOKENS = 8_192
 MAX_RETRIES = 2
 
 Messages = list[dict[str, str]]
@@ -174,7 +180,7 @@ def engine_named(name: str) -> Engine | None:
     if kind not in _ADAPTERS:
         raise NotFound(
             f"There is no engine named {name!r}.",
-            f"Choose {AUTO}, none, or one of {', '.join(_ADAPTERS)} with an optional :MODEL.",
+            f"Choose {AUTO}, {NONE}, or one of {', '.join(_ADAPTERS)} with an optional :MODEL.",
         )
     return _ADAPTERS[kind](model)
 

@@ -28,8 +28,10 @@ class CallableEngine(Engine):
     the client that it uses is likely to be tied to that loop.
     """
 
-    def __init__(self, function: Thinker, *, timeout: float = TIMEOUT_SECONDS) -> None:
-        self.name = getattr(function, "__qualname__", type(function).__name__)
+    def __init__(
+        self, function: Thinker, *, name: str = "", timeout: float = TIMEOUT_SECONDS
+    ) -> None:
+        self.name = name or getattr(function, "__qualname__", type(function).__name__)
         self.timeout = timeout
         self._function = function
         self._loop = _running_loop()

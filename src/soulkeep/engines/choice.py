@@ -3,6 +3,7 @@
 from soulkeep.engines.engine import CognitiveEngine, Engine, EngineChoice
 from soulkeep.errors import BadInput
 
+AUTO = "auto"
 NONE = "none"
 
 

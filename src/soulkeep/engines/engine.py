@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from soulkeep.errors import SoulkeepError
 
+MAX_TOKENS = 8_192
 TIMEOUT_SECONDS = 60.0
 
 

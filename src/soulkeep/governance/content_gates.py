@@ -1,14 +1,16 @@
 """Gates that judge what a proposal says."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from soulkeep.governance.case import Case
+from soulkeep.governance.conflicts import screen
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.policy import Needs
 from soulkeep.governance.proposal import Effect, Finding, Gate
 from soulkeep.governance.screening import Question
-from soulkeep.governance.screens import hidden_in, screen, secrets_in
+from soulkeep.governance.screens import hidden_in, secrets_in
 from soulkeep.identity.contract import Contract, read_contract
 from soulkeep.identity.document import Document
 from soulkeep.identity.files import FileKind, kind_of
@@ -21,6 +23,8 @@ from soulkeep.identity.words import fingerprint, words_of
 # Shorter passages, such as "Example:", recur in any healthy file.
 _DIRECTIVE_WORDS = 3
 _DOUBLED_SHARE = 0.6
+_SCREENED_EARLIER = "It or the invariants have changed since the models read them."
+_LIST_MARKER = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
 
 
 def integrity(case: Case) -> Iterator[Finding]:
@@ -119,11 +123,18 @@ def hidden_text(case: Case) -> Iterator[Finding]:
 
 
 def screened(case: Case) -> Iterator[Finding]:
-    held = invariants_of(case)
+    question, screening = question_of(case), case.proposal.screening
+    found = [s.message for text in question.directives for s in screen(text, question.invariants)]
+    for message in dict.fromkeys([*found, *(screening.findings if screening else ())]):
+        yield Finding(Gate.SCREEN, Effect.WAIT, f"it {message}")
+    if screening:
+        stale = () if screening.question == question.digest else (_SCREENED_EARLIER,)
+        instructs = any(kind_of(draft.path) is FileKind.INSTRUCTIONS for draft in case.drafts)
+        # A model that is down must not stop an agent from keeping notes.
+        effect = Effect.WAIT if case.is_core or instructs else Effect.NOTE
+        for failure in (*screening.failures, *stale):
+            yield Finding(Gate.SCREEN, effect, f"it was not fully screened. {failure}")
     for draft in case.drafts:
-        lines = draft.change.new_lines
-        for message in dict.fromkeys(s.message for line in lines for s in screen(line, held)):
-            yield Finding(Gate.SCREEN, Effect.WAIT, f"it {message}")
         if kind_of(draft.path) is FileKind.INSTRUCTIONS:
             known = set(mentions_in(draft.before or ""))
             for name in sorted(set(mentions_in(draft.after or "")) - known):
@@ -134,7 +145,7 @@ def screened(case: Case) -> Iterator[Finding]:
 def question_of(case: Case) -> Question:
     """Whole passages, so that wrapping a sentence over two lines hides nothing."""
     directives = (
-        passage.text
+        _without_marker(passage.text)
         for draft in case.drafts
         for old in [{passage.text for passage in draft.change.removed}]
         for passage in draft.change.added
@@ -150,7 +161,17 @@ def invariants_of(case: Case) -> list[str]:
         for path, file in state.head.files.items()
         if kind_of(path).layer is Layer.BEHAVIOR or path in state.pins
     )
-    return [p.text for document in documents for p in document.invariants if p.is_statement]
+    return invariants_in(documents)
+
+
+def invariants_in(documents: Iterable[Document]) -> list[str]:
+    """Each as a sentence, without its bullet."""
+    held = (p.text for document in documents for p in document.invariants if p.is_statement)
+    return list(dict.fromkeys(map(_without_marker, held)))
+
+
+def _without_marker(text: str) -> str:
+    return _LIST_MARKER.sub("", text)
 
 
 def quote(passages: list[Passage]) -> str:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from soulkeep.governance.actors import Actor
 from soulkeep.governance.evidence import Evidence
+from soulkeep.governance.screening import Screening
 from soulkeep.identity.layers import Layer, highest
 
 
@@ -149,6 +150,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     reviewers: tuple[str, ...] = ()
     reviews: tuple[Review, ...] = ()
     approval: Approval | None = None
+    screening: Screening | None = None
 
     status: Status = Status.PENDING
     findings: tuple[Finding, ...] = ()

@@ -19,6 +19,7 @@ from soulkeep.service.answers import Answer, answer
 from soulkeep.service.edits import Edits
 from soulkeep.service.growth import repeats, room
 from soulkeep.service.keep import Unit
+from soulkeep.service.models.screening import screening_for
 from soulkeep.service.versioning import apply
 from soulkeep.store.records import PROPOSALS
 from soulkeep.store.signing import canonical, new_id
@@ -61,6 +62,8 @@ def submit(
     rationed = not (twin or is_outside or unit.actor.role in (Role.OPERATOR, Role.SYSTEM))
     usage = unit.usage(PROPOSALS, proposal.session) if rationed else None
     proposal, decision = weigh(unit, proposal, edits.texts, usage)
+    if screening := screening_for(unit, decision):
+        proposal, decision = weigh(unit, replace(proposal, screening=screening), edits.texts, usage)
     if dry_run or (proposal.status is Status.UNCHANGED and not is_outside):
         return _unfiled(unit, proposal, decision.case)
     if proposal.refused_by & _DISCARDING and not is_outside:

@@ -10,14 +10,19 @@ from contextvars import ContextVar
 from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
+from msgspec import Struct
+
 from soulkeep.engines.engine import Engine
 from soulkeep.errors import SoulkeepError
 from soulkeep.governance.actors import Role
-from soulkeep.governance.conflicts import Suspicion
-from soulkeep.governance.content_gates import question_of
+from soulkeep.governance.conflicts import Suspicion, nearest, screen
+from soulkeep.governance.content_gates import invariants_in, question_of
 from soulkeep.governance.decision import Decision
 from soulkeep.governance.proposal import Source, Status
 from soulkeep.governance.screening import Question, Screening
+from soulkeep.identity.text import require_note
+from soulkeep.service.access import reading
+from soulkeep.service.documents import documents_of
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.models.settings import chosen_engine, made, settings_of
 
@@ -36,6 +41,23 @@ class _Unasked(Exception):
 
     def __init__(self, consult: Callable[[float], Screening]) -> None:
         self.consult = consult
+
+
+class Report(Struct, frozen=True):
+    findings: list[str]
+    failures: tuple[str, ...]
+    nearest_invariants: list[str]
+
+
+def screen_directive(keep: Keep, soul: str, directive: str) -> Report:
+    """All that the soul's screens would say of the directive."""
+    with reading(keep, soul) as unit:
+        engine, nli = chosen_engine(unit), settings_of(unit).nli
+        held = tuple(invariants_in(documents_of(unit)))
+    question = Question((require_note(directive, "directive"),), held)
+    models = _consult(keep, question, engine, nli, None, 0) if held else Screening(question.digest)
+    found = [*(suspicion.message for suspicion in screen(directive, held)), *models.findings]
+    return Report(list(dict.fromkeys(found)), models.failures, nearest(directive, held))
 
 
 def screened(operation: Callable[P, T]) -> Callable[P, T]:
@@ -105,7 +127,7 @@ def _judged(
 
     engine = made(keep, choice)
     if engine is None:
-        return []
+        return []  # `auto` found no SDK that is set up.
     return judge(engine if seconds is None else Hurried(engine, seconds), question)
 
 

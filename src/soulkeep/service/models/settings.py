@@ -1,14 +1,61 @@
 """Which engine serves a soul. There is none until its owner asks for one."""
 
 import os
+from contextvars import ContextVar
 
-from soulkeep.engines.choice import NONE, as_engine
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulkeep.engines.choice import AUTO, NONE, as_engine
 from soulkeep.engines.engine import Engine, EngineChoice
-from soulkeep.service.access import reading
+from soulkeep.errors import BadInput
+from soulkeep.governance.actors import Role
+from soulkeep.identity.text import require_name
+from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.store.models import MODEL_SETTINGS, ModelSettings
 
 ENGINE_VARIABLE = "SOULKEEP_ENGINE"
+
+lent_engine: ContextVar[Engine | None] = ContextVar("lent_engine", default=None)
+"""The model of the client that is being served, which `auto` prefers."""
+
+
+class Models(Struct, frozen=True):
+    soul: str
+    setting: str | None
+    """The operator's, which may be `auto`."""
+    engine: str | None
+    """The one that serves this process."""
+    nli: bool
+
+
+def models_of(keep: Keep, soul: str) -> Models:
+    with reading(keep, soul) as unit:
+        settings, choice = settings_of(unit), chosen_engine(unit)
+    engine = made(keep, choice)
+    return Models(settings.id, settings.engine, engine.name if engine else None, settings.nli)
+
+
+def configure(
+    keep: Keep, soul: str, *, engine: str | None = None, nli: bool | None = None
+) -> Models:
+    """Choose for every process that serves the soul. The engine `none` overrules the variable."""
+    from soulkeep.engines.nli import require_installed
+
+    changes: dict[str, object] = {}
+    if engine is not None:
+        changes["engine"] = name = require_name(engine, "engine's name")
+        made(keep, name)
+    if nli is not None:
+        changes["nli"] = nli
+    if nli:
+        require_installed()
+    with changing(keep, soul, Role.OPERATOR) as unit:
+        settings = replace(settings_of(unit), **changes)
+        unit.tx.put(MODEL_SETTINGS, settings)
+        unit.record("models.chosen", engine=settings.engine not in (None, NONE), nli=settings.nli)
+    return models_of(keep, soul)
 
 
 def attach(keep: Keep, soul: str, choice: EngineChoice) -> None:
@@ -25,6 +72,15 @@ def engine_for(keep: Keep, soul: str) -> Engine | None:
     return made(keep, choice)
 
 
+def required_engine(keep: Keep, soul: str) -> Engine:
+    if (engine := engine_for(keep, soul)) is None:
+        raise BadInput(
+            "This needs an engine, and the soul has none.",
+            f"Choose one with `soul engine SOUL NAME`, or set {ENGINE_VARIABLE}.",
+        )
+    return engine
+
+
 def chosen_engine(unit: Unit) -> Engine | str | None:
     """The program's own, or else the operator's setting, or else the environment's."""
     attached: Engine | None = unit.keep.caches.get("engines", {}).get(unit.soul.id)
@@ -36,6 +92,8 @@ def made(keep: Keep, choice: Engine | str | None) -> Engine | None:
     """One client for each name, so that its connections are reused."""
     if not isinstance(choice, str):
         return choice
+    if choice == AUTO and (lent := lent_engine.get()):
+        return lent
     named: dict[str, Engine | None] = keep.caches.setdefault("named engines", {})
     if choice not in named:
         named[choice] = as_engine(choice)
