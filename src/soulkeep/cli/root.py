@@ -4,10 +4,10 @@ from importlib import import_module
 
 import click
 
-from soulkeep.cli import agent, governance, hosts
+from soulkeep.cli import agent, governance, hosts, motivation
 
 # Each topic maps its commands to `module:function` inside its own package.
-_TOPICS = (governance, agent, hosts)
+_TOPICS = (governance, agent, hosts, motivation)
 _SECTIONS: dict[str, dict[str, str]] = {
     title: {name: f"{topic.__name__}.{place}" for name, place in commands.items()}
     for topic in _TOPICS

@@ -12,7 +12,7 @@ _AFTER_REFUSAL = {
     Gate.DUPLICATE: "Send only what is new.",
     Gate.CIRCULAR: "Do not propose it again. An operator can bring it back with `soul rollback`.",
     Gate.SECRET: "Take the secret out, and say where it is kept instead.",
-    Gate.BUDGET: "Stop proposing for now. Budgets renew with each session and over each day.",
+    Gate.BUDGET: "Stop proposing for now. Budgets renew with each session and over time.",
 }
 
 

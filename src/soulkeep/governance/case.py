@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from soulkeep.governance.actors import Role
 from soulkeep.governance.budgets import Account
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.drift import Drift
@@ -34,6 +35,11 @@ class Case(Struct, frozen=True):
     @property
     def is_core(self) -> bool:
         return any(layer.is_core for layer in self.layers)
+
+    @property
+    def uses_rate(self) -> bool:
+        is_exempt = self.is_covered or self.proposal.author.role in (Role.OPERATOR, Role.SYSTEM)
+        return self.is_core and not is_exempt
 
     @property
     def hashes(self) -> Hashes:

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulkeep.governance import content_gates, process_gates
+from soulkeep.governance import content_gates, movement, process_gates
 from soulkeep.governance.actors import Role
 from soulkeep.governance.case import Case
 from soulkeep.governance.distance import drift_between
@@ -23,6 +23,7 @@ _AGENTS_CHECKS: tuple[Check, ...] = (
     content_gates.integrity,
     content_gates.invariants,
     content_gates.frozen_layers,
+    movement.styles,
     content_gates.contract,
     content_gates.size,
     content_gates.duplicates,
@@ -36,6 +37,14 @@ _AGENTS_CHECKS: tuple[Check, ...] = (
     process_gates.peers,
     process_gates.drift,
     process_gates.human,
+    process_gates.ownership,
+)
+# A move within a drift budget changes no word, and the budget is the operator's approval.
+_COVERED_CHECKS: tuple[Check, ...] = (
+    content_gates.frozen_layers,
+    content_gates.contract,
+    process_gates.budget,
+    process_gates.drift,
     process_gates.ownership,
 )
 # An operator is told of these, and is not stopped by them.
@@ -61,20 +70,23 @@ def decide(proposal: Proposal, state: SoulState, policy: Policy, now: datetime) 
     case = Case(proposal, drafts, _drift_after(drafts, state, policy), state, policy, now)
     if not drafts:
         return Decision(Status.UNCHANGED, (_NO_CHANGE,), case)
-    findings = tuple(_findings(case))
+    if proposal.author.role in (Role.OPERATOR, Role.SYSTEM):
+        findings = tuple(_authoritys_findings(case))
+    else:
+        case, found = movement.assessed(case)
+        checks = _COVERED_CHECKS if case.is_covered else _AGENTS_CHECKS
+        found += [finding for check in checks for finding in check(case)]
+        findings = tuple(_after_approval(finding, case) for finding in dict.fromkeys(found))
     effects = {finding.effect for finding in findings}
     if Effect.REFUSE in effects:
         return Decision(Status.REFUSED, findings, case)
     return Decision(Status.PENDING if Effect.WAIT in effects else Status.APPLIED, findings, case)
 
 
-def _findings(case: Case) -> list[Finding]:
-    role = case.proposal.author.role
-    if role not in (Role.OPERATOR, Role.SYSTEM):
-        return [_after_approval(f, case) for check in _AGENTS_CHECKS for f in check(case)]
+def _authoritys_findings(case: Case) -> list[Finding]:
     # These authors cannot wait: their authority lasts only as long as the call.
     blocking = [replace(finding, effect=Effect.REFUSE) for finding in content_gates.integrity(case)]
-    if role is Role.SYSTEM:
+    if case.proposal.author.role is Role.SYSTEM:
         return [*blocking, *content_gates.invariants(case), *_lasting_layers(case)]
     warnings = (finding for check in _OPERATORS_WARNINGS for finding in check(case))
     return [*blocking, *(replace(finding, effect=Effect.NOTE) for finding in warnings)]

@@ -6,7 +6,7 @@ from soulkeep.errors import BadInput
 from soulkeep.governance.policy import Policy
 from soulkeep.governance.proposal import Addition, Edit, Rewrite
 from soulkeep.governance.state import SoulState
-from soulkeep.identity import additions
+from soulkeep.identity import additions, motivation
 from soulkeep.identity.alignment import conform, unified_diff
 from soulkeep.identity.change import Change, compare
 from soulkeep.identity.contract import read_contract
@@ -75,6 +75,8 @@ def draft(edit: Edit, state: SoulState, policy: Policy) -> Draft | None:
 
 def _added(edit: Addition, state: SoulState, document: Document) -> str | None:
     text = state.texts[edit.text]
+    if kind_of(edit.path) is FileKind.MOTIVATION:
+        return motivation.with_entries(document.text, edit.section, text)
     said = {fingerprint(p.text) for p in document.passages if p.is_statement and not p.wrappers}
     if fingerprint(text) in said - {fingerprint("")}:
         return document.text

@@ -1,25 +1,33 @@
 """Gates that judge a proposal's support: allowances, evidence, peers and humans."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from soulkeep.governance.case import Case
 from soulkeep.governance.content_gates import quote
+from soulkeep.governance.draft import Draft
 from soulkeep.governance.evidence import Origin
 from soulkeep.governance.policy import Needs
-from soulkeep.governance.proposal import Effect, Finding, Gate
+from soulkeep.governance.proposal import Effect, Finding, Gate, Source
 from soulkeep.identity.authorship import origins
+from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.layers import Layer
+from soulkeep.identity.motivation import name_in
+from soulkeep.identity.passage import Passage
 
 
 def budget(case: Case) -> Iterator[Finding]:
-    if case.state.usage is not None and case.layers != (Layer.NOTES,):
+    # An agent that has used up its allowance cannot hold back what a host has witnessed.
+    is_free = case.layers == (Layer.NOTES,) or case.proposal.source is Source.EXPERIENCE
+    if case.state.usage is not None and not is_free:
         for message in case.policy.proposals.exceeded_by(case.state.usage, "proposals"):
             yield Finding(Gate.BUDGET, Effect.REFUSE, message)
 
 
 def evidence(case: Case) -> Iterator[Finding]:
-    needed = max(case.policy.rule(layer).examples for layer in case.layers)
+    """Beliefs have a gate of their own."""
+    layers = (layer for layer in case.layers if layer is not Layer.BELIEF)
+    needed = max((case.policy.rule(layer).examples for layer in layers), default=0)
     have, rule = case.state.evidence, case.policy.evidence
     contexts = min(rule.contexts, needed)
     short = []
@@ -89,13 +97,21 @@ def human(case: Case) -> Iterator[Finding]:
         by_line = origins(file.authorship)
         written = [
             passage
-            for passage in draft.change.removed
+            for passage in _reworded(draft)
             if passage.layer is not Layer.NOTES
             and any(origin.human for origin in by_line[passage.start : passage.end])
         ]
         if written:
             message = f"it changes what a human wrote in {draft.path} ({quote(written)})"
             yield Finding(Gate.HUMAN, Effect.WAIT, message)
+
+
+def _reworded(draft: Draft) -> Iterable[Passage]:
+    """A goal's new status, or a belief's new confidence, leaves its words as they were."""
+    if kind_of(draft.path) is not FileKind.MOTIVATION:
+        return draft.change.removed
+    kept = {name_in(passage) for passage in draft.change.added if not passage.layer.is_core}
+    return (passage for passage in draft.change.removed if name_in(passage) not in kept)
 
 
 def ownership(case: Case) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulkeep.identity import markdown, structured
+from soulkeep.identity import markdown, motivation, structured
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.layers import Layer, highest, layer_named_by
 from soulkeep.identity.passage import Form, Passage, passage_at
@@ -48,6 +48,8 @@ def _parse(path: str, text: str) -> Document:
     if kind is FileKind.CONTRACT:
         whole = replace(passage_at(lines, 0, len(lines), Form.CODE), layer=kind.layer)
         return Document(path, text, (whole,) if whole.text else ())
+    if kind is FileKind.MOTIVATION:
+        return Document(path, text, motivation.passages_of(text), (), motivation.profile_in(text))
     passages = markdown.passages_of(lines)
     if kind is FileKind.NOTES:
         return Document(path, text, tuple(replace(p, layer=kind.layer) for p in passages))

@@ -11,6 +11,7 @@ SOUL_FILE = "SOUL.md"
 class FileKind(StrEnum):
     SOUL = "soul"
     IDENTITY = "identity"
+    MOTIVATION = "motivation"
     CONTRACT = "contract"
     NOTES = "notes"
     INSTRUCTIONS = "instructions"
@@ -25,6 +26,7 @@ class FileKind(StrEnum):
 _NAMED = {
     "soul.md": FileKind.SOUL,
     "identity.md": FileKind.IDENTITY,
+    ".soul/motivation.md": FileKind.MOTIVATION,
     "contract.toml": FileKind.CONTRACT,
     **dict.fromkeys(
         ("tools.md", "user.md", "memory.md", "memories/memory.md", "memories/user.md"),

@@ -54,9 +54,10 @@ def submit(
         said = replace(proposal, status=Status.UNCHANGED, findings=(repeats.as_finding(known),))
         return replace(answer(unit.soul, said), id=None)
     if twin := _waiting_twin(unit, proposal, edits):
+        again = replace(twin, findings=(), session=proposal.session)
         if not dry_run:
-            return reconsider(unit, twin)
-        proposal = twin
+            return advance(unit, again, "proposal.repeated")
+        proposal = again
     # An outside edit is always saved, and an operator's is never rationed.
     is_outside = source is Source.OUTSIDE_EDIT
     rationed = not (twin or is_outside or unit.actor.role in (Role.OPERATOR, Role.SYSTEM))

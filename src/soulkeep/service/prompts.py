@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from math import log
 
+from soulkeep.identity.motivation import MOTIVATION_FILE, in_force
 from soulkeep.identity.prompt.assembly import Prompt, assemble
 from soulkeep.identity.prompt.budget import Budget
 from soulkeep.identity.prompt.parts import Part
@@ -29,6 +30,8 @@ def prompt(
     """
     with reading(keep, soul) as unit:
         record, texts = unit.soul, unit.texts(unit.head())
+    if MOTIVATION_FILE in texts:
+        texts[MOTIVATION_FILE] = in_force(texts[MOTIVATION_FILE])
     skipped = {path.lower() for path in loaded}
     parts = [
         Part(path, text, record.pins.get(path, ()), record.policy.is_notes(path))

@@ -9,6 +9,7 @@ from soulkeep.governance.policy import Usage
 from soulkeep.governance.proposal import Proposal
 from soulkeep.governance.state import SoulState
 from soulkeep.service.keep import Unit
+from soulkeep.store.motivation import spent
 from soulkeep.store.records import MEMBERSHIPS, OUTCOMES, VERSIONS
 
 EVIDENCE_OUTCOMES = 100
@@ -36,6 +37,7 @@ def state_for(
         operator=soul.operator,
         recent=tuple(version for version in recent if unit.now - version.at < CIRCULAR_WINDOW),
         counted_at=tuple(version.at for version in counted),
+        spent=spent(tx, soul.id, proposal.session, unit.now),
         evidence=evidence_for(unit, proposal.cites),
         peers=frozenset(eligible_peers(unit, proposal)),
         usage=usage,

@@ -15,6 +15,7 @@ from soulkeep.governance.versions import FileVersion, Standing, Version
 from soulkeep.identity import pins
 from soulkeep.identity.authorship import Origin, attribute
 from soulkeep.identity.words import fingerprint
+from soulkeep.service.charges import charge
 from soulkeep.service.keep import Unit
 from soulkeep.store.records import OUTCOMES, VERSIONS
 
@@ -39,13 +40,14 @@ def apply(unit: Unit, proposal: Proposal, case: Case) -> None:
         changed={draft.path: head.sha256(draft.path) for draft in case.drafts},
         proposal=proposal.id,
         layer=proposal.layer,
-        counted=case.is_core and proposal.author.role not in (Role.OPERATOR, Role.SYSTEM),
+        counted=case.uses_rate,
         removed=tuple(sorted({mark for draft in case.drafts for mark in _taken_out(draft)})),
         status=Standing.OBSERVING if watch else Standing.UNVERIFIED,
         watch=watch,
     )
     was_within_limits = not any(unit.soul.drift.excesses(policy))
     unit.tx.put(VERSIONS, version, *(_rolled_back(unit, number) for number in proposal.reverts))
+    charge(unit, case, version.number)
     unit.update_soul(head=version.number, drift=case.drift, pins=_pins_after(unit, case))
     unit.record(
         "version.rolled_back" if proposal.source is Source.ROLLBACK else "version.applied",

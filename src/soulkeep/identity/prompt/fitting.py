@@ -5,6 +5,7 @@ from math import ceil
 
 from soulkeep.identity.files import FileKind
 from soulkeep.identity.layers import Layer
+from soulkeep.identity.motivation import states_purpose
 from soulkeep.identity.prompt.assembly import Cut, Relevance
 from soulkeep.identity.prompt.budget import Budget, OverBudget
 from soulkeep.identity.prompt.parts import Part, Tier
@@ -36,7 +37,8 @@ class Fitting:
         self._whole = (FileKind.CONTRACT,) if shorten_soul else (FileKind.CONTRACT, FileKind.SOUL)
         for selection in self._selections:
             for index, passage in enumerate(selection.passages):
-                if selection.part.kind in self._whole or passage.layer in _ALWAYS:
+                is_vital = passage.layer in _ALWAYS or states_purpose(passage)
+                if is_vital or selection.part.kind in self._whole:
                     selection.kept |= selection.needed_for(index)
 
     def fit(self, relevance: Relevance | None) -> tuple[dict[str, str], list[Cut]]:

@@ -37,7 +37,8 @@ class Part(Struct, frozen=True):
 
     @property
     def tier(self) -> Tier:
-        return Tier.SOUL if self.kind is FileKind.CONTRACT else Tier[self.kind.name]
+        guests = {FileKind.CONTRACT: Tier.SOUL, FileKind.MOTIVATION: Tier.IDENTITY}
+        return guests[self.kind] if self.kind in guests else Tier[self.kind.name]
 
     @property
     def place(self) -> tuple[object, ...]:
@@ -58,6 +59,8 @@ class Part(Struct, frozen=True):
             label, remark = FileKind.NOTES, f' remark="These are {_NOTES}"'
         elif self.kind is FileKind.IDENTITY and _TRACK_RECORD.search(body):
             remark = f' remark="The track record is {_NOTES}"'
+        elif self.kind is FileKind.MOTIVATION:
+            remark = f' remark="Numbers run from 0 to 1. Beliefs and goals are {_NOTES}"'
         if remark:
             # Nobody reviews notes, so they must not be able to close their label or open another.
             body = _LABELS.sub("&lt;", body)

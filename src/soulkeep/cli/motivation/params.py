@@ -1,0 +1,49 @@
+"""What the motivation commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from soulkeep.cli.governance import views
+from soulkeep.cli.kit import Call
+from soulkeep.cli.params import dry_run_option, session_option
+from soulkeep.service.answers import Answer
+from soulkeep.service.keep import Keep
+
+operator_option = click.option(
+    "--operator", is_flag=True, help="Ask for the passphrase, and act as the operator."
+)
+_REQUEST = (
+    click.option("--reason", help="Why. Only an operator may leave it out."),
+    click.option("--evidence", multiple=True, metavar="ID|TAG", help="Outcomes that support it."),
+    operator_option,
+    session_option,
+    dry_run_option,
+)
+
+
+def request_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_REQUEST):
+        function = option(function)
+    return function
+
+
+def caller(call: Call, soul: str, operator: bool) -> Keep:
+    return call.operator(soul) if operator else call.keep
+
+
+def send(
+    call: Call,
+    operation: Callable[..., Answer],
+    soul: str,
+    *arguments: object,
+    operator: bool,
+    reason: str | None,
+    **details: Any,
+) -> None:
+    if reason is None and not operator:
+        raise click.UsageError("Give a --reason, or add --operator to make the change yourself.")
+    reason = "The operator's own change" if reason is None else reason
+    answer = operation(caller(call, soul, operator), soul, *arguments, reason=reason, **details)
+    views.conclude(call, answer, with_diff=True)

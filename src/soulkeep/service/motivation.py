@@ -1,0 +1,176 @@
+"""What moves a soul, and requests to change it. Each request is an ordinary proposal.
+
+An entry lives in SOUL.md if its structured form already has it, and otherwise in the motivation
+file, so nothing is ever added to the owner's own files.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput, NotFound, TooLarge
+from soulkeep.governance.actors import Role
+from soulkeep.governance.proposal import Source
+from soulkeep.identity.blueprint import with_setting
+from soulkeep.identity.dials import STYLE_KEYS, dials_in, listed_values, styles_in
+from soulkeep.identity.document import Document, parse
+from soulkeep.identity.layers import Layer
+from soulkeep.identity.motivation import (
+    HEADINGS,
+    MOTIVATION_FILE,
+    Motive,
+    Setting,
+    checked,
+    motives_in,
+    without,
+    written,
+)
+from soulkeep.identity.text import excerpt, require_name, squeeze
+from soulkeep.service import pipeline
+from soulkeep.service.access import changing, reading
+from soulkeep.service.answers import Answer
+from soulkeep.service.edits import Edits
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.models.screening import screened
+from soulkeep.service.proposals import MAX_CITATIONS
+
+_PURPOSE = ("identity", "purpose")
+
+
+class Motivation(Struct, frozen=True, kw_only=True):
+    purpose: str
+    values: dict[str, float | None]
+    """None for a value that SOUL.md lists and that has no weight yet."""
+    traits: dict[str, Setting]
+    desires: dict[str, float]
+    goals: dict[str, str]
+    beliefs: dict[str, float]
+    """Those that are held, each with its confidence."""
+
+
+def motivation(keep: Keep, soul: str) -> Motivation:
+    with reading(keep, soul) as unit:
+        return motivation_of(unit)
+
+
+def motivation_of(unit: Unit) -> Motivation:
+    held: dict[Layer, dict[str, Any]] = {layer: {} for layer in HEADINGS}
+    document = _soul_document(unit)
+    listed = {squeeze(path[-1]): path[-1] for path, _ in listed_values(document)}
+    held[Layer.VALUE] = dict.fromkeys(listed.values())
+    for motive in (*motives_in(_own_text(unit)), *_structured(document).values()):
+        if motive.in_force or motive.layer is Layer.GOAL:
+            known = listed.get(squeeze(motive.name)) if motive.layer is Layer.VALUE else None
+            held[motive.layer][known or motive.name] = motive.setting
+    return Motivation(
+        purpose=held[Layer.IDENTITY].get("", ""),
+        values=held[Layer.VALUE],
+        traits=held[Layer.TRAIT],
+        desires=held[Layer.DESIRE],
+        goals=held[Layer.GOAL],
+        beliefs=held[Layer.BELIEF],
+    )
+
+
+@screened
+def request(
+    keep: Keep,
+    soul: str,
+    layer: Layer,
+    name: str,
+    setting: Setting | None,
+    **details: Any,
+) -> Answer:
+    """Set one entry, or remove it with None. An operator's request is their own edit.
+
+    `details` are the keywords of `submit`.
+    """
+    with changing(keep, soul) as unit:
+        if setting is None:
+            edits = _removal(unit, layer, name)
+        else:
+            edits = edits_for(unit, layer, {name: setting})
+        source = Source.OPERATOR_EDIT if keep.actor.role is Role.OPERATOR else Source.SELF_EDIT
+        return submit(unit, edits, source, **details)
+
+
+def submit(
+    unit: Unit,
+    edits: Edits,
+    source: Source,
+    *,
+    reason: str,
+    evidence: Sequence[str] = (),
+    session: str | None = None,
+    dry_run: bool = False,
+) -> Answer:
+    if len(evidence) > MAX_CITATIONS:
+        raise TooLarge(f"A proposal can cite at most {MAX_CITATIONS} outcomes or tags.")
+    return pipeline.submit(
+        unit,
+        edits,
+        source,
+        reason,
+        dry_run=dry_run,
+        cites=tuple(require_name(cite, "evidence") for cite in evidence),
+        session=require_name(session, "session") if session else None,
+    )
+
+
+def edits_for(unit: Unit, layer: Layer, settings: Mapping[str, Setting]) -> Edits:
+    """Edits that give these entries these settings, each in the file where it lives."""
+    original = document = _soul_document(unit)
+    places = {motive.key: path for path, motive in _structured(document).items()}
+    edits, ours = Edits(unit), []
+    for motive in checked(layer, settings):
+        if (path := places.get(motive.key)) is None:
+            ours.append(motive)
+        elif _structured(document)[path].setting != motive.setting:
+            text = with_setting(document, path, motive.setting)
+            document = parse(document.path, _editable(text, document, path))
+    if ours:
+        edits.add(MOTIVATION_FILE, written(ours), HEADINGS[layer])
+    if document is not original:
+        edits.rewrite(document.path, unit.head().sha256(document.path), document.text)
+    return edits
+
+
+def _removal(unit: Unit, layer: Layer, name: str) -> Edits:
+    key, document = (layer, squeeze(name)), _soul_document(unit)
+    listed = {(Layer.VALUE, squeeze(path[-1])) for path, _ in listed_values(document)}
+    if key in listed | {motive.key for motive in _structured(document).values()}:
+        raise BadInput(f"That {layer} is in {document.path}.", "Take it out with `soul edit`.")
+    if all(motive.key != key for motive in motives_in(_own_text(unit))):
+        raise NotFound(f"{unit.soul.name} has no {layer} {excerpt(name)!r}.")
+    rest = without(_own_text(unit), lambda motive: motive.key == key)
+    return Edits(unit).rewrite(MOTIVATION_FILE, unit.head().sha256(MOTIVATION_FILE), rest)
+
+
+def _structured(document: Document) -> dict[tuple[str, ...], Motive]:
+    """The entries that SOUL.md holds, by their keys."""
+    found = {dial.path: Motive(dial.layer, dial.name, dial.number) for dial in dials_in(document)}
+    if purpose := document.profile.identity.get("purpose"):
+        found[_PURPOSE] = Motive(Layer.IDENTITY, "", purpose.strip())
+    for name, style in styles_in(document).items():
+        found[*STYLE_KEYS, name] = Motive(Layer.TRAIT, f"communication.{name}", style)
+    return found
+
+
+def _editable(text: str | None, document: Document, path: tuple[str, ...]) -> str:
+    if text is None:
+        raise BadInput(
+            f"`{'.'.join(path)}` does not have a line of its own in {document.path}.",
+            "Give it one with `soul edit`, or propose the whole file.",
+        )
+    return text
+
+
+def _soul_document(unit: Unit) -> Document:
+    path = unit.soul.soul_file
+    return parse(path, unit.text(unit.head().files[path].sha256))
+
+
+def _own_text(unit: Unit) -> str:
+    digest = unit.head().sha256(MOTIVATION_FILE)
+    return unit.text(digest) if digest else ""
