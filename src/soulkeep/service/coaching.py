@@ -14,6 +14,7 @@ from soulkeep.service.access import as_agent, changing, require_credential
 from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import find_proposal, governed_path
+from soulkeep.service.models.screening import screened
 from soulkeep.store.records import MEMBERSHIPS, PROPOSALS
 
 _ACKNOWLEDGED = "coaching.acknowledged"
@@ -30,6 +31,7 @@ class Coaching(Struct, frozen=True):
     version: int
 
 
+@screened
 def coach(
     keep: Keep,
     soul: str,
