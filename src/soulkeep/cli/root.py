@@ -4,10 +4,10 @@ from importlib import import_module
 
 import click
 
-from soulkeep.cli import agent, governance, hosts, motivation
+from soulkeep.cli import agent, governance, hosts, memory, motivation, server
 
 # Each topic maps its commands to `module:function` inside its own package.
-_TOPICS = (governance, agent, hosts, motivation)
+_TOPICS = (governance, memory, agent, hosts, motivation, server)
 _SECTIONS: dict[str, dict[str, str]] = {
     title: {name: f"{topic.__name__}.{place}" for name, place in commands.items()}
     for topic in _TOPICS

@@ -9,6 +9,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from soulkeep.errors import BadInput, TooLarge
+from soulkeep.governance.evidence import Origin
+from soulkeep.identity.text import require_note
 from soulkeep.memory.scope import check_scopes
 
 MAX_CONTENT_CHARACTERS = 100_000
@@ -32,15 +34,6 @@ class Visibility(StrEnum):
     PRIVATE = "private"
 
 
-class Origin(StrEnum):
-    """Who vouches for a text. `OUTSIDE` is anything fetched, such as a web page."""
-
-    OPERATOR = "operator"
-    HOST = "host"
-    AGENT = "agent"
-    OUTSIDE = "outside"
-
-
 class SomaticMarker(Struct, frozen=True):
     """How an experience felt."""
 
@@ -61,7 +54,7 @@ def new_memory_id() -> str:
     return secrets.token_hex(8)
 
 
-class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Memory(Struct, frozen=True, kw_only=True):
     """One memory. Only `superseded_by` changes once it is stored."""
 
     content: str
@@ -90,6 +83,12 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return Audience(self.visibility, self.user, self.scope)
 
 
+def tier_named(name: str) -> Tier:
+    if name not in list(Tier):
+        raise BadInput(f"{name!r} is not a tier of memory.", f"Choose from {', '.join(Tier)}.")
+    return Tier(name)
+
+
 def aware(moment: datetime) -> datetime:
     """A time without an offset is local time, as it is everywhere in Python."""
     return moment if moment.tzinfo else moment.astimezone()
@@ -105,13 +104,6 @@ def checked(memory: Memory) -> Memory:
         memory = msgspec.structs.replace(memory, at=aware(memory.at))
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise BadInput(f"This memory cannot be stored: {error}.") from error
-    if not memory.content.strip():
-        raise BadInput("A memory needs some text.")
-    if len(memory.content) > MAX_CONTENT_CHARACTERS:
-        raise TooLarge(
-            f"A memory is at most {MAX_CONTENT_CHARACTERS:,} characters, "
-            f"and this one has {len(memory.content):,}.",
-            "Store it in parts.",
-        )
+    require_note(memory.content, "memory", MAX_CONTENT_CHARACTERS)
     check_scopes(memory.scope)
     return memory

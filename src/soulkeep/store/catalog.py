@@ -5,6 +5,7 @@ from typing import Any
 from soulkeep.store import records
 from soulkeep.store.growth import LESSONS, REPEATS
 from soulkeep.store.installations import INSTALLATIONS
+from soulkeep.store.memories import EMBEDDER_CHOICES, MEMORIES
 from soulkeep.store.models import MODEL_SETTINGS
 from soulkeep.store.motivation import CHARGES, EPISODES
 from soulkeep.store.psyche import BONDS, MESSAGES, PSYCHES
@@ -19,9 +20,12 @@ SEALED: tuple[Table[Any], ...] = (
     records.TOKENS,
     records.MEMBERSHIPS,
     records.WORKSPACES,
+    records.LOCKS,
     INSTALLATIONS,
     CHARGES,
     EPISODES,
+    MEMORIES,
+    EMBEDDER_CHOICES,
     PSYCHES,
     BONDS,
     MESSAGES,

@@ -36,6 +36,8 @@ class SQLite:
 
     def scrub(self) -> None:
         with self._lock, self._reported():
+            # secure_delete misses the copies that a row leaves behind when its page is split.
+            self._connection.execute("VACUUM")
             blocked, *_ = self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if blocked:
             raise StoreError(

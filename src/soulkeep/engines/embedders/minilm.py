@@ -16,6 +16,7 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 WEIGHTS = "onnx/model_quantized.onnx"
 MAX_TOKENS = 256
+MAX_TOKEN_CHARACTERS = 20
 RETRY_AFTER_SECONDS = 300
 
 
@@ -69,17 +70,18 @@ class _Model:
     def __init__(self, tokenizer: Path, weights: Path) -> None:
         # Official builds of ONNX Runtime report usage to Microsoft unless this is set on import.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime  # type: ignore[import-untyped]
-        from tokenizers import Tokenizer, Truncation
+        import onnxruntime
+        from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
-        self._truncation = Truncation(MAX_TOKENS)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
 
     def embed(self, text: str) -> NDArray[np.float32]:
-        encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        encoding = self._tokenizer.encode(text[: MAX_TOKENS * MAX_TOKEN_CHARACTERS])
         ids = np.array([encoding.ids], dtype=np.int64)
         inputs = {
             "input_ids": ids,

@@ -1,4 +1,6 @@
-"""The little English that recall knows: function words and irregular forms."""
+"""The little English that recall knows. Text in other languages simply matches none of it."""
+
+import re
 
 _STOP_WORDS = """
 a about after again all also am an and any are as at be because been before being both but by
@@ -28,3 +30,33 @@ wake woke; wear wore worn; wife wives; win won; woman women; write wrote written
 BASE_FORMS = {
     form: base for base, *forms in map(str.split, _IRREGULAR.split(";")) for form in forms
 }
+
+# Words that frame a question ("what kind of ...", "did she mention ...") and are seldom its topic.
+FRAMING_WORDS = """
+according conversation describe discuss kind likely long many mention name often recent say share
+talk tell thing type
+"""
+
+FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our)\b", re.IGNORECASE)
+SECOND_PERSON = re.compile(r"\b(?:you|your)\b", re.IGNORECASE)
+TELLS_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|the other day|(?:19|20)\d\d"
+    r"|(?:last|next|this) (?:night|morning|week|weekend|month|year|summer|winter|\w{3,6}day)"
+    r"|years|months|weeks)\b",
+    re.IGNORECASE,
+)
+TELLS_NUMBER = re.compile(
+    r"\b(?:\d+|two|three|four|five|six|seven|eight|nine|ten|first|second|third|twice)\b",
+    re.IGNORECASE,
+)
+TELLS_NAME = re.compile(r"[a-z] [\"“A-Z][A-Za-z]")
+
+ASKS = re.compile(r"(?:wh(?:at|en|ere|ich|o|y)|how|did|does|do|is|are|has|have)\b", re.IGNORECASE)
+ASKS_TIME = re.compile(
+    r"\b(?:^when|how long|(?:what|which) (?:year|month|week|day|date|time))\b", re.IGNORECASE
+)
+ASKS_NUMBER = re.compile(r"\bhow (?:many|much|long|old|often)\b", re.IGNORECASE)
+ASKS_NAME = re.compile(r"\b(?:where|which|who|names?|called|titles?)\b", re.IGNORECASE)
+ASKS_LIST = re.compile(
+    r"\b(?:has|have)\b|^(?:what|which) (?:\w+ )?(?!is|was|does)\w+s\b", re.IGNORECASE
+)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import Stemmer
 
+from soulkeep.identity.text import normalized
 from soulkeep.memory.recall.english import BASE_FORMS, STOP_WORDS
 
 # Chinese, Japanese and Thai put no space between words, and Korean joins particles to them, so
@@ -20,7 +21,9 @@ _UNSPACED = _WORD_SIGNS + _SOUND_SIGNS
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+|[{_EMOJI}]")
+_SPACED_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_INDIC}])"
+
+_WORD = re.compile(rf"[{_UNSPACED}]+|{_SPACED_LETTER}+|[{_EMOJI}]")
 _UNSPACED_SIGN = re.compile(f"[{_UNSPACED}]")
 _WORD_SIGN = re.compile(f"[{_WORD_SIGNS}]")
 # Accents, Hebrew and Arabic vowel points and invisible joiners, which writers use or leave out.
@@ -41,9 +44,7 @@ def fold(text: str) -> str:
     """Remove the differences that a search should not see: case, width and optional marks."""
     if text.isascii():
         return text.lower()
-    # The breve stays on й, which is a letter of its own.
-    decomposed = unicodedata.normalize("NFKD", text).casefold().replace("и\u0306", "й")
-    return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", decomposed))
+    return "".join(map(_fold_character, normalized(text)))
 
 
 def words(text: str) -> list[str]:
@@ -58,9 +59,11 @@ def terms(text: str) -> list[str]:
     return [term for word in telling or every for term in _terms_of(word)]
 
 
-def is_unspaced(text: str) -> bool:
-    """Whether the text begins in a script that does not mark where words end."""
-    return _UNSPACED_SIGN.match(text) is not None
+def as_whole_words(phrase: str) -> str:
+    """A pattern for the phrase where it is no part of a longer word, as far as the script shows."""
+    start = "" if _UNSPACED_SIGN.match(phrase) else f"(?<!{_SPACED_LETTER})"
+    end = "" if _UNSPACED_SIGN.match(phrase[-1:]) else f"(?!{_SPACED_LETTER})"
+    return start + re.escape(phrase) + end
 
 
 def is_mostly_latin(text: str) -> bool:
@@ -68,8 +71,17 @@ def is_mostly_latin(text: str) -> bool:
     return 2 * sum(letter.isascii() for letter in letters) >= len(letters)
 
 
+@functools.lru_cache(maxsize=8192)
+def _fold_character(character: str) -> str:
+    lower = character.casefold()
+    if lower == "й":  # A letter of its own, and not и with an accent.
+        return lower
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", lower))
+    return unicodedata.normalize("NFC", bare)
+
+
 def _terms_of(word: str) -> Iterator[str]:
-    if len(word) > 1 and is_unspaced(word):
+    if len(word) > 1 and _UNSPACED_SIGN.match(word):
         yield from map("".join, itertools.pairwise(word))
         yield from _WORD_SIGN.findall(word)
     else:

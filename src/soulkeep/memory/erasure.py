@@ -1,0 +1,100 @@
+"""What a request to forget takes with it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput
+from soulkeep.memory.entry import Memory
+from soulkeep.memory.recall.english import STOP_WORDS
+from soulkeep.memory.recall.terms import as_whole_words, fold, terms, words
+
+# A memory shorter than this, such as "yes", is found in other texts by chance.
+MIN_QUOTED_BYTES = 8
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What to forget. One field is set."""
+
+    ids: frozenset[str] = frozenset()
+    user: str | None = None
+    before: datetime | None = None
+    entity: str | None = None
+    """A name, which a text must have as whole words."""
+    query: str | None = None
+    """Words, all of which a text must have."""
+
+
+class Erasure:
+    """A request, worked out against a soul's memories."""
+
+    def __init__(self, request: Request, held: Sequence[Memory]) -> None:
+        self.request = request
+        self._entity = request.entity and re.compile(as_whole_words(_flat(request.entity)))
+        self._query = frozenset(terms(request.query or ""))
+        if request.query and STOP_WORDS.issuperset(words(request.query)):
+            raise BadInput(f"{request.query!r} has no word that tells memories apart.")
+        asked = [memory for memory in held if self._is_asked_for(memory)]
+        # An episode that holds an erased fact's very words goes too. Its other facts stay.
+        quoted = _Quotations(asked)
+        sources = {source for memory in asked for source in memory.sources}
+        going = _with_derived(asked, held)
+        going.update(m.id for m in held if m.id in sources and quoted.are_in(m.content))
+        self.memories = [memory for memory in held if memory.id in going]
+        self._quoted = _Quotations(self.memories)
+
+    def covers(self, text: str) -> bool:
+        """Whether a text kept elsewhere names what is to be forgotten, or quotes it."""
+        return self._names(text) or self._quoted.are_in(text)
+
+    def _is_asked_for(self, memory: Memory) -> bool:
+        request = self.request
+        if request.user:
+            return request.user in (memory.user, memory.speaker)
+        if request.before:
+            return memory.at < request.before
+        if request.entity:
+            labels = (memory.speaker, memory.user, memory.conversation, *memory.entities)
+            extra = (str(value) for value in memory.extra.values())
+            return any(map(self._names, [memory.content, *filter(None, labels), *extra]))
+        return memory.id in request.ids or self._names(memory.content)
+
+    def _names(self, text: str) -> bool:
+        if self._entity:
+            return self._entity.search(_flat(text)) is not None
+        return bool(self._query) and self._query.issubset(terms(text))
+
+
+class _Quotations:
+    """Memories' texts, filed by their first letters so that looking for any of them is quick."""
+
+    def __init__(self, memories: Iterable[Memory]) -> None:
+        self._by_opening = defaultdict(set)
+        for text in (_flat(memory.content).rstrip(".!。") for memory in memories):
+            if len(text.encode()) >= MIN_QUOTED_BYTES:
+                self._by_opening[text[:2]].add(text)
+
+    def are_in(self, text: str) -> bool:
+        flat = _flat(text)
+        openings = self._by_opening.keys() & {flat[n : n + 2] for n in range(len(flat))}
+        return any(quote in flat for opening in openings for quote in self._by_opening[opening])
+
+
+def _with_derived(asked: Iterable[Memory], held: Iterable[Memory]) -> set[str]:
+    derived = defaultdict(list)
+    for memory in held:
+        for source in memory.sources:
+            derived[source].append(memory.id)
+    going: set[str] = set()
+    frontier = {memory.id for memory in asked}
+    while frontier:
+        going |= frontier
+        frontier = {child for parent in frontier for child in derived[parent]} - going
+    return going
+
+
+def _flat(text: str) -> str:
+    return " ".join(fold(text).split())

@@ -1,0 +1,141 @@
+"""How well each memory matches a query by itself: in words, and in meaning."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from soulkeep.memory.recall.english import FRAMING_WORDS
+from soulkeep.memory.recall.index import Index, Mask
+from soulkeep.memory.recall.postings import Positions
+from soulkeep.memory.recall.related import related_terms
+from soulkeep.memory.recall.rows import term_hash
+from soulkeep.memory.recall.terms import terms
+from soulkeep.memory.recall.vectors import closest_passages, cosines
+
+Scores = NDArray[np.floating[Any]]
+
+BM25_K1 = 1.2
+BM25_B = 0.5
+FRAMING_WEIGHT = 0.3
+# Of a longer query, the rarest terms are the ones compared turn by turn.
+MAX_COMPARED_TERMS = 48
+# A spread taken from a handful of memories means little, so it starts from a usual one.
+USUAL_SPREAD = 0.12
+USUAL_SPREAD_WEIGHT = 10
+
+_FRAMING_TERMS = frozenset(terms(FRAMING_WORDS))
+
+
+def hashes_of(query_terms: list[str]) -> NDArray[np.uint32]:
+    return np.array([term_hash(term) for term in query_terms], np.uint32)
+
+
+class TermMatches:
+    """The uses of a query's terms, as columns: which term, in which memory, how strong a match."""
+
+    def __init__(
+        self, which: Positions, where: Positions, strength: Scores, weights: Scores
+    ) -> None:
+        self.which, self.where, self.strength, self.weights = which, where, strength, weights
+
+    def totals(self, size: int) -> Scores:
+        weighted = self.strength * self.weights.take(self.which)
+        return np.bincount(self.where, weighted, minlength=size).astype(np.float32)
+
+    def table(self, slots: NDArray[np.int32], count: int) -> Scores:
+        """Each slot's best match for each term, weighted. Slot 0 takes no memory, and stays 0."""
+        slot = slots.take(self.where)
+        inside = slot.nonzero()[0]
+        table = np.zeros(count * len(self.weights), np.float32)
+        cells = slot.take(inside) * len(self.weights) + self.which.take(inside)
+        np.maximum.at(table, cells, self.strength.take(inside))
+        compared = np.argsort(-self.weights * table.reshape(count, -1).any(0))[:MAX_COMPARED_TERMS]
+        return (table.reshape(count, -1) * self.weights)[:, compared]
+
+
+def highest(scores: Scores, among: Mask, count: int) -> Positions:
+    """The positions of the highest scores. Among equals the newest stay, however many they are."""
+    found = np.flatnonzero(among)
+    if len(found) <= count:
+        return found
+    scores = scores.take(found)
+    threshold = np.partition(scores, -count)[-count]
+    above = found[scores > threshold]
+    return np.concatenate([above, found[scores == threshold][len(above) - count :]])
+
+
+def best_by_words(index: Index, mask: Mask, query_terms: list[str], count: int) -> Positions:
+    """The best matches by BM25 alone, best first."""
+    scores = match_words(index, mask, list(dict.fromkeys(query_terms)))[0].totals(index.size)
+    best = highest(scores, scores > 0, count)
+    return best[np.argsort(scores[best], kind="stable")[::-1]]
+
+
+def match_words(index: Index, mask: Mask, topic: list[str]) -> tuple[TermMatches, TermMatches]:
+    """The exact matches, weighted as in BM25, and the loose ones, which add related terms."""
+    total = max(np.count_nonzero(mask), 1)
+    emphasis = np.array([FRAMING_WEIGHT if term in _FRAMING_TERMS else 1 for term in topic])
+
+    def weights(frequency: Scores | Positions) -> Scores:
+        frequency = np.minimum(frequency, total)
+        rarity: Scores = np.log1p((total - frequency + 0.5) / (frequency + 0.5))
+        return (rarity * emphasis).astype(np.float32)
+
+    hashes = hashes_of(topic)
+    which, where, count = _selected(index, mask, hashes)
+    mean_length = max(int(index["length"].sum(where=mask)), 1) / total
+    norm = 1 - BM25_B + BM25_B / mean_length * index["length"].take(where)
+    saturated = (count * (BM25_K1 + 1) / (count + BM25_K1 * norm)).astype(np.float32)
+    exact = TermMatches(which, where, saturated, weights(np.bincount(which, minlength=len(topic))))
+
+    stands_for, others, closeness = related_terms(hashes[:MAX_COMPARED_TERMS])
+    other, elsewhere, _ = _selected(index, mask, others)
+    which = np.concatenate([which, stands_for.take(other)])
+    strength = np.concatenate([np.ones(len(where)), closeness.take(other)], dtype=np.float32)
+    frequency = np.bincount(which, strength, minlength=len(topic))
+    return exact, TermMatches(
+        which, np.concatenate([where, elsewhere]), strength, weights(frequency)
+    )
+
+
+def _selected(
+    index: Index, mask: Mask, hashes: NDArray[np.uint32]
+) -> tuple[Positions, Positions, Positions]:
+    which, where, count = index.postings.find(hashes)
+    keep = mask.take(where)
+    return (which, where, count) if keep.all() else (which[keep], where[keep], count[keep])
+
+
+class Probe(NamedTuple):
+    """A query's vector, and a way to fetch the passage vectors of memories by their numbers."""
+
+    vector: NDArray[np.int8]
+    passages: Callable[[list[int]], list[bytes]]
+
+
+class MeaningMatches:
+    """Cosines as distances from their mean, in deviations, which suits any embedder."""
+
+    def __init__(self, index: Index, mask: Mask, probe: Probe, words: Scores) -> None:
+        self._index, self._probe = index, probe
+        self.cosines = cosines(probe.vector, index["vector"], index["inverse_norm"])
+        embedded = mask & (index["inverse_norm"] > 0)
+        known = self.cosines[embedded]
+        self._mean = float(known.sum()) / max(len(known), 1)
+        squares = float(np.square(known - self._mean).sum()) + USUAL_SPREAD_WEIGHT * USUAL_SPREAD**2
+        self._spread = (squares / (len(known) + USUAL_SPREAD_WEIGHT)) ** 0.5
+        # Until a memory has its vector, its words stand in for its meaning.
+        self.scores: Scores = np.where(embedded, self._standard(self.cosines), 3 * words)
+
+    def by_passage(self, positions: Positions) -> Scores:
+        """The scores, with those at `positions` raised to that of their closest passage."""
+        packed = self._probe.passages(self._index["number"].take(positions).tolist())
+        scores = self.scores.copy()
+        closest = self._standard(closest_passages(self._probe.vector, packed))
+        scores[positions] = np.maximum(scores[positions], closest)
+        return scores
+
+    def _standard(self, values: NDArray[np.float32]) -> Scores:
+        return (values - self._mean) / self._spread

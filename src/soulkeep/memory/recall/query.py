@@ -1,0 +1,73 @@
+"""A question taken apart: its topic, the speakers and dates that it names, and what it asks."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+
+from msgspec import Struct
+
+from soulkeep.memory.recall import english
+from soulkeep.memory.recall.period import Period, find_period
+from soulkeep.memory.recall.terms import as_whole_words, fold, terms, words
+
+_THEIR = re.compile(r"\b(?:his|her)\b")
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    topic: list[str]
+    # The text to embed. A speaker's own turns say "I" where the question has their name.
+    gist: str
+    speakers: list[str]
+    name_terms: list[str]
+    period: Period | None
+    # A few search words, as opposed to a question.
+    is_keywords: bool
+    asks_time: bool
+    asks_number: bool
+    asks_name: bool
+    asks_list: bool
+
+
+def named_speakers(text: str, speakers: Iterable[str]) -> dict[str, str]:
+    """The speakers whom a text names, in full or by first name, each with the name that it uses."""
+    folded = fold(text)
+    found = {}
+    for speaker in speakers:
+        name = fold(speaker).strip()
+        for form in (name, *name.split()[:1]):
+            # Only its capital tells Will from "will".
+            common = form in english.STOP_WORDS and form.title() not in text[1:]
+            if form and form in folded and not common and re.search(as_whole_words(form), folded):
+                found[speaker] = form
+                break
+    in_full = [form for form in found.values() if " " in form]
+    found = {
+        speaker: form
+        for speaker, form in found.items()
+        if not any(full.startswith(f"{form} ") for full in in_full)
+    }
+    return dict(sorted(found.items(), key=lambda named: folded.find(named[1])))
+
+
+def parse_query(text: str, named: dict[str, str], today: date) -> Query:
+    """`named` comes from `named_speakers`."""
+    topic = gist = fold(text).strip()
+    for name in named.values():
+        topic = re.sub(rf"{as_whole_words(name)}(?:['’]s)?", " ", topic)
+        gist = re.sub(
+            as_whole_words(name), "i", re.sub(rf"{as_whole_words(name)}['’]s", "my", gist)
+        )
+    period, gist = find_period(_THEIR.sub("my", gist) if named else gist, today)
+    only_stop_words = english.STOP_WORDS.issuperset(words(topic))
+    return Query(
+        topic=[] if named and only_stop_words else list(dict.fromkeys(terms(topic))),
+        gist=gist,
+        speakers=list(named),
+        name_terms=terms(" ".join(named.values())),
+        period=period,
+        is_keywords="?" not in gist and not english.ASKS.match(gist),
+        asks_time=bool(english.ASKS_TIME.search(gist)),
+        asks_number=bool(english.ASKS_NUMBER.search(gist)),
+        asks_name=bool(english.ASKS_NAME.search(gist)),
+        asks_list=bool(english.ASKS_LIST.search(gist)),
+    )

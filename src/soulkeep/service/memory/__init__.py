@@ -1,0 +1,1 @@
+"""Storing, recalling and erasing memories."""

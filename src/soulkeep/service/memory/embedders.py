@@ -1,0 +1,118 @@
+"""A soul's embedder: choosing it, and giving a vector to every memory that lacks one."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from soulkeep.engines.embedders import registry
+from soulkeep.engines.embedders.minilm import MiniLMEmbedder
+from soulkeep.errors import BadInput, NotFound
+from soulkeep.governance.actors import Role
+from soulkeep.memory.embedding import (
+    EmbedderUnavailable,
+    EmbeddingProvider,
+    embed_all,
+    embedder_name,
+)
+from soulkeep.memory.recall.vectors import vectors_of
+from soulkeep.service.access import changing, reading
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.store import memory_index
+from soulkeep.store.memories import EMBEDDER_CHOICES, MEMORIES, EmbedderChoice, among, chunks
+
+BATCH = 256
+
+Progress = Callable[[int, int], None]
+"""Is told how many memories are done, and how many there are to do."""
+
+
+class EmbedderStatus(Struct, frozen=True):
+    name: str
+    dimensions: int
+    unembedded: int
+    claimed: bool
+    """Whether the soul has an operator."""
+
+
+def choice_of(unit: Unit) -> EmbedderChoice:
+    default = EmbedderChoice(unit.soul.id, MiniLMEmbedder.name, MiniLMEmbedder.dimensions)
+    return unit.tx.get(EMBEDDER_CHOICES, unit.soul.id) or default
+
+
+def embedder_for(keep: Keep, choice: EmbedderChoice) -> EmbeddingProvider | None:
+    """None if the soul has chosen to have none. This may run a model, so hold no transaction."""
+    try:
+        embedder = keep.caches.get(_given(choice)) or registry.embedder_named(choice.name)
+    except NotFound:
+        raise EmbedderUnavailable(
+            f"The embedder {choice.name} is an object that another program supplies."
+        ) from None
+    if embedder and embedder.dimensions != choice.dimensions:
+        raise EmbedderUnavailable(
+            f"The embedder {choice.name} no longer gives {choice.dimensions} dimensions.",
+            "Choose it again with `soul embedder`.",
+        )
+    return embedder
+
+
+def embedder_status(keep: Keep, soul: str) -> EmbedderStatus:
+    with reading(keep, soul) as unit:
+        choice = choice_of(unit)
+        waiting = memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
+    return EmbedderStatus(choice.name, choice.dimensions, len(waiting), bool(unit.soul.operator))
+
+
+def use_embedder(
+    keep: Keep, soul: str, embedder: EmbeddingProvider | str, progress: Progress | None = None
+) -> EmbedderStatus:
+    """Choose an embedder, by name or as an object, and re-index if it is a new one.
+
+    Nothing changes unless it works. If re-indexing is cut short, the same call takes it up again.
+    """
+    with reading(keep, soul, Role.HOST, Role.OPERATOR) as unit:
+        before = choice_of(unit)
+    provider = registry.embedder_named(embedder) if isinstance(embedder, str) else embedder
+    if provider is None:
+        choice = EmbedderChoice(before.id, registry.NONE, 0)
+    elif hasattr(provider, "embed"):
+        choice = EmbedderChoice(before.id, embedder_name(provider), provider.dimensions)
+    else:
+        raise BadInput("An embedder needs an `embed(text)` method and `dimensions`.")
+    if choice != before:
+        if provider:
+            embed_all(provider, ["Does it work?"])
+        with changing(keep, choice.id, Role.HOST, Role.OPERATOR) as unit:
+            unit.tx.put(EMBEDDER_CHOICES, choice)
+            memory_index.drop_vectors(unit.tx, choice.id)
+            unit.record("embedder.chosen", dimensions=choice.dimensions)
+    if provider:
+        keep.caches[_given(choice)] = provider
+        with reading(keep, choice.id) as unit:
+            waiting = memory_index.unembedded(unit.tx, choice.id)
+        embed_stored(keep, choice, provider, waiting, progress)
+    return embedder_status(keep, choice.id)
+
+
+def embed_stored(
+    keep: Keep,
+    choice: EmbedderChoice,
+    embedder: EmbeddingProvider,
+    numbers: Sequence[int],
+    progress: Progress | None = None,
+) -> None:
+    """Give these memories their vectors, with a commit for each batch."""
+    for done, batch in enumerate(chunks(numbers, BATCH)):
+        with keep.housekeeping(choice.id, write=False) as unit:
+            stored = list(among(unit.tx, MEMORIES, "number", batch, soul=choice.id))
+        vectors = vectors_of(embedder, [s.memory.content for s in stored])
+        with keep.housekeeping(choice.id, write=True) as unit:
+            if choice_of(unit) != choice:
+                return
+            made = {s.number: vector for s, vector in zip(stored, vectors, strict=True)}
+            memory_index.put_vectors(unit.tx, choice.id, made)
+        if progress:
+            progress(done * BATCH + len(batch), len(numbers))
+
+
+def _given(choice: EmbedderChoice) -> str:
+    return f"embedder {choice.id} {choice.name}"

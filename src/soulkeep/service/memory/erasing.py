@@ -1,0 +1,107 @@
+"""Forgetting for good: the rows go, the files are rewritten, and the journal keeps only counts."""
+
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from soulkeep.errors import BadInput, Conflict, NotAuthorized
+from soulkeep.identity.text import require_name, require_note
+from soulkeep.memory.access import Reader
+from soulkeep.memory.entry import Memory, aware
+from soulkeep.memory.erasure import Erasure, Request
+from soulkeep.service.access import changing, reading
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.memory.readers import OWNER_ROLES, readable
+from soulkeep.service.psyche import forgetting
+from soulkeep.store import memory_index
+from soulkeep.store.memories import MEMORIES
+from soulkeep.store.records import OUTCOMES
+
+
+class Erased(Struct, frozen=True):
+    ids: list[str]
+    """What was asked for, and everything derived from it."""
+    evidence: int
+    """How many outcomes lost their text. They still count as outcomes."""
+
+
+def forget_by_id(keep: Keep, soul: str, *ids: str, reader: Reader | None = None) -> Erased:
+    """An agent may forget one memory at a time, and only one that its reader can see."""
+    if len(ids) > 1 and keep.actor.role not in OWNER_ROLES:
+        raise NotAuthorized("Only the soul's host or operator can erase in bulk.")
+    with changing(keep, soul) as unit:
+        known = frozenset(readable(unit, memory_id, reader).id for memory_id in ids)
+        erased = _erase(unit, _erasure(unit, Request(ids=known)))
+    keep.store.database.scrub()
+    return erased
+
+
+def forget_entity(keep: Keep, soul: str, name: str) -> Erased:
+    return forget(keep, soul, Request(entity=name))
+
+
+def forget_user(keep: Keep, soul: str, user: str) -> Erased:
+    return forget(keep, soul, Request(user=user))
+
+
+def forget_before(keep: Keep, soul: str, when: datetime) -> Erased:
+    return forget(keep, soul, Request(before=when))
+
+
+def preview(keep: Keep, soul: str, request: Request) -> list[Memory]:
+    """The memories that `forget` would erase."""
+    with reading(keep, soul, *OWNER_ROLES) as unit:
+        return _erasure(unit, _checked(request)).memories
+
+
+def forget(
+    keep: Keep, soul: str, request: Request, previewed: list[Memory] | None = None
+) -> Erased:
+    """Erase in bulk. With `previewed`, refuse if that is no longer all that would go."""
+    with changing(keep, soul, *OWNER_ROLES) as unit:
+        erasure = _erasure(unit, _checked(request))
+        if previewed is not None and {m.id for m in erasure.memories} - {m.id for m in previewed}:
+            raise Conflict("More memories match than the preview showed.", "Preview it again.")
+        erased = _erase(unit, erasure)
+    keep.store.database.scrub()
+    return erased
+
+
+def _checked(request: Request) -> Request:
+    if sum(value not in (None, frozenset()) for value in asdict(request).values()) != 1:
+        raise BadInput("Say what to forget in one way: by id, entity, user, date or query.")
+    if request.query is not None:
+        return Request(query=require_note(request.query, "query"))
+    if request.entity is not None:
+        return Request(entity=require_name(request.entity, "entity"))
+    if request.user is not None:
+        require_note(request.user, "user")
+    return Request(before=aware(request.before)) if request.before else request
+
+
+def _erasure(unit: Unit, request: Request) -> Erasure:
+    return Erasure(request, [s.memory for s in unit.tx.each(MEMORIES, "number", soul=unit.soul.id)])
+
+
+def _erase(unit: Unit, erasure: Erasure) -> Erased:
+    ids = [memory.id for memory in erasure.memories]
+    evidence = _blank_evidence(unit, erasure)
+    forgetting.erase(unit, erasure)
+    unit.tx.delete(MEMORIES, *ids)
+    memory_index.start_generation(unit.tx, unit.soul.id)
+    by = next((field for field, value in asdict(erasure.request).items() if value), "ids")
+    unit.record("memory.erased", by=by, memories=len(ids), evidence=evidence)
+    return Erased(ids, evidence)
+
+
+def _blank_evidence(unit: Unit, erasure: Erasure) -> int:
+    ids = {memory.id for memory in erasure.memories}
+    blanked = [
+        replace(outcome, note="", context="", tag="", memory=None, correction=False)
+        for outcome in unit.tx.each(OUTCOMES, soul=unit.soul.id)
+        if outcome.memory in ids
+        or any(map(erasure.covers, filter(None, (outcome.note, outcome.context, outcome.tag))))
+    ]
+    unit.tx.put(OUTCOMES, *blanked)
+    return len(blanked)

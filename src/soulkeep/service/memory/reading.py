@@ -1,0 +1,220 @@
+"""Recalling and listing memories. Only what the reader may see is ever ranked or returned."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from soulkeep.engines.embedders.minilm import MiniLMEmbedder
+from soulkeep.errors import BadInput
+from soulkeep.identity.text import require_note
+from soulkeep.memory.access import Reader
+from soulkeep.memory.embedding import EmbedderUnavailable, embed_all, quantize
+from soulkeep.memory.entry import MAX_CONTENT_CHARACTERS, Memory, Tier, tier_named
+from soulkeep.memory.recall.activation import Usage, activation
+from soulkeep.memory.recall.index import Selection
+from soulkeep.memory.recall.matching import Probe, best_by_words
+from soulkeep.memory.recall.ranking import rank, understand
+from soulkeep.memory.recall.strategy import SearchStrategy, best_by
+from soulkeep.memory.recall.terms import is_mostly_latin, terms
+from soulkeep.memory.recall.trace import Candidate, RetrievalTrace
+from soulkeep.service.access import changing, reading
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.memory.embedders import choice_of, embed_stored, embedder_for
+from soulkeep.service.memory.live_index import index_of
+from soulkeep.service.memory.readers import readable, require_may_ask
+from soulkeep.service.psyche.state import reader_for
+from soulkeep.store import memory_index
+from soulkeep.store.memories import MEMORIES, USES, EmbedderChoice, among, by_ids
+
+# Activation reorders the matches that were asked for, and this many after them.
+RUNNERS_UP = 15
+# A recall embeds this many memories that were stored with no model, so that it stays quick.
+EMBEDDED_PER_RECALL = 128
+# Puts a strategy's scores, from 0 to 1, on the scale that activation is small against.
+STRATEGY_SCALE = 10
+
+Scored = list[tuple[Memory, dict[str, float]]]
+
+
+class Recalled(Struct, frozen=True):
+    memories: list[Memory]
+    trace: RetrievalTrace
+
+
+class _Meaning(NamedTuple):
+    choice: EmbedderChoice
+    vector: NDArray[np.int8] | None = None
+    notice: str = ""
+
+
+def recall(
+    keep: Keep,
+    soul: str,
+    query: str,
+    *,
+    reader: Reader,
+    limit: int = 10,
+    tiers: Iterable[Tier | str] | None = None,
+    min_importance: int = 1,
+    history: bool = False,
+    strategy: SearchStrategy | None = None,
+) -> Recalled:
+    """The memories that best answer the query. `history` lets superseded ones in too."""
+    if not isinstance(query, str):
+        raise BadInput("The query must be text.")
+    query = require_note(query, "query", MAX_CONTENT_CHARACTERS)
+    if not isinstance(limit, int) or limit < 1:
+        raise BadInput("The limit must be a whole number, 1 or more.")
+    require_may_ask(keep, reader)
+    selection = Selection(
+        reader=reader,
+        tiers=tuple(map(tier_named, tiers or ())),
+        min_importance=min_importance,
+        history=history,
+    )
+    if strategy:
+        return _recall_by(strategy, keep, soul, query, selection, limit)
+    today = keep.now().astimezone().date()
+    meaning = _meaning_of(keep, soul, query, selection, today)
+    with reading(keep, meaning.choice.id) as unit:
+        index, probe = index_of(unit), None
+        if meaning.vector is not None and meaning.choice == choice_of(unit):
+            probe = Probe(meaning.vector, partial(memory_index.passages, unit.tx, unit.soul.id))
+        mask = index.select(selection)
+        matches = rank(
+            index, mask, understand(index, mask, query, today), probe, limit + RUNNERS_UP
+        )
+        found = _numbered(unit, [match.number for match in matches], reader)
+        scored = [(found[m.number], m.parts) for m in matches if m.number in found]
+        embedder = meaning.choice.name if probe else None
+        searched = int(np.count_nonzero(mask))
+        return _answer(unit, query, scored, limit, searched, embedder, meaning.notice)
+
+
+def reader_speaking_to(
+    keep: Keep, soul: str, user: str | None, scopes: Iterable[str] = ()
+) -> Reader:
+    with reading(keep, soul) as unit:
+        return reader_for(unit, user, scopes)
+
+
+def similar(keep: Keep, soul: str, text: str, reader: Reader, limit: int) -> list[Memory]:
+    """The memories that share most words with a text. It needs no model."""
+    require_may_ask(keep, reader)
+    with reading(keep, soul) as unit:
+        index = index_of(unit)
+        mask = index.select(Selection(reader=reader))
+        numbers = index["number"][best_by_words(index, mask, terms(text), limit)].tolist()
+        found = _numbered(unit, numbers, reader)
+    return [found[number] for number in numbers if number in found]
+
+
+def reinforce(keep: Keep, soul: str, ids: Sequence[str]) -> None:
+    """Note that these memories were really used. Merely being found would feed on itself."""
+    with changing(keep, soul) as unit:
+        held = [memory.id for memory in by_ids(unit.tx, unit.soul.id, list(set(ids)))]
+        unit.tx.put(USES, *(Usage(u.id, u.count + 1, unit.now) for u in _usage(unit, held)))
+
+
+def get(keep: Keep, soul: str, memory_id: str, reader: Reader) -> Memory:
+    with reading(keep, soul) as unit:
+        return readable(unit, memory_id, reader)
+
+
+def entries(
+    keep: Keep, soul: str, reader: Reader, tier: Tier | None = None, history: bool = False
+) -> list[Memory]:
+    """Every memory that the reader may see, in the order of storing."""
+    require_may_ask(keep, reader)
+    selection = Selection(reader=reader, tiers=(tier_named(tier),) if tier else (), history=history)
+    with reading(keep, soul) as unit:
+        return _selected(unit, selection)
+
+
+def count(keep: Keep, soul: str) -> int:
+    """How many memories are current."""
+    with reading(keep, soul) as unit:
+        return unit.tx.count(MEMORIES, soul=unit.soul.id, superseded_by=None)
+
+
+def _meaning_of(keep: Keep, soul: str, query: str, selection: Selection, today: date) -> _Meaning:
+    with reading(keep, soul) as unit:
+        index, choice = index_of(unit), choice_of(unit)
+        gist = understand(index, index.select(selection), query, today).gist
+        waiting = memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
+    # The default model knows English. To it, all texts in another script look alike.
+    if index.size == 1 or (choice.name == MiniLMEmbedder.name and not is_mostly_latin(gist)):
+        return _Meaning(choice)
+    try:
+        if not (embedder := embedder_for(keep, choice)):
+            return _Meaning(choice)
+        vector = quantize(embed_all(embedder, [gist or query]))[0]
+        embed_stored(keep, choice, embedder, waiting[:EMBEDDED_PER_RECALL])
+    except EmbedderUnavailable as error:
+        return _Meaning(choice, notice=f"Recall matched words only, with no model. {error}")
+    if left := len(waiting[EMBEDDED_PER_RECALL:]):
+        notice = f"{left:,} memories have no vector yet. `soul embedder SOUL --reindex` makes them."
+        return _Meaning(choice, vector, notice)
+    return _Meaning(choice, vector)
+
+
+def _recall_by(
+    strategy: SearchStrategy, keep: Keep, soul: str, query: str, selection: Selection, limit: int
+) -> Recalled:
+    with reading(keep, soul) as unit:
+        selected = _selected(unit, selection)
+    best = best_by(strategy, query, reversed(selected))[: limit + RUNNERS_UP]
+    scored = [(memory, {"strategy": round(STRATEGY_SCALE * score, 4)}) for memory, score in best]
+    with reading(keep, soul) as unit:
+        return _answer(unit, query, scored, limit, len(selected), None, "")
+
+
+def _answer(
+    unit: Unit,
+    query: str,
+    scored: Scored,
+    limit: int,
+    searched: int,
+    embedder: str | None,
+    notice: str,
+) -> Recalled:
+    memories = {memory.id: memory for memory, _ in scored}
+    candidates = []
+    for (memory, parts), usage in zip(scored, _usage(unit, list(memories)), strict=True):
+        parts["activation"] = round(activation(memory, usage, unit.now), 4)
+        candidates.append(Candidate(memory.id, round(sum(parts.values()), 4), parts))
+    candidates.sort(key=lambda candidate: -candidate.score)
+    final = [candidate.id for candidate in candidates[:limit]]
+    trace = RetrievalTrace(
+        query=query,
+        at=unit.now,
+        searched=searched,
+        embedder=embedder,
+        candidates=candidates,
+        final=final,
+        notice=notice,
+    )
+    return Recalled([memories[memory_id] for memory_id in final], trace)
+
+
+def _selected(unit: Unit, selection: Selection) -> list[Memory]:
+    index = index_of(unit)
+    numbers = index["number"][index.select(selection)].tolist()
+    found = _numbered(unit, numbers, selection.reader)
+    return [found[number] for number in numbers if number in found]
+
+
+def _numbered(unit: Unit, numbers: list[int], reader: Reader) -> dict[int, Memory]:
+    """The index is not sealed, so the entry itself has the last word on who may read it."""
+    stored = among(unit.tx, MEMORIES, "number", numbers, soul=unit.soul.id)
+    return {s.number: s.memory for s in stored if reader.may_read(s.memory.audience)}
+
+
+def _usage(unit: Unit, ids: list[str]) -> list[Usage]:
+    known = {usage.id: usage for usage in among(unit.tx, USES, "id", ids)}
+    return [known.get(memory_id) or Usage(memory_id) for memory_id in ids]

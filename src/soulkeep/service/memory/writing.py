@@ -1,0 +1,191 @@
+"""Storing memories, and superseding them. A write is durable when its call returns."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulkeep.errors import BadInput, Conflict, NotFound
+from soulkeep.governance.actors import Role
+from soulkeep.governance.evidence import Origin
+from soulkeep.memory.access import Reader
+from soulkeep.memory.embedding import EmbedderUnavailable
+from soulkeep.memory.entry import Memory, Tier, checked, new_memory_id
+from soulkeep.memory.recall.rows import NOVELTY_WINDOW, RowMaker, audience_key
+from soulkeep.memory.recall.vectors import Vectors, vectors_of
+from soulkeep.service.access import changing, reading
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.memory.embedders import Progress, choice_of, embedder_for
+from soulkeep.service.memory.readers import readable
+from soulkeep.service.psyche import learning
+from soulkeep.service.psyche.state import require_active
+from soulkeep.store import memory_index
+from soulkeep.store.memories import (
+    MEMORIES,
+    EmbedderChoice,
+    StoredMemory,
+    among,
+    by_ids,
+    chunks,
+    counters,
+)
+
+BATCH = 1_000
+
+_ORIGINS = {Role.OPERATOR: Origin.OPERATOR, Role.HOST: Origin.HOST}
+_MOST_TRUSTED_FIRST = list(Origin)
+
+
+class Prepared(Struct, frozen=True):
+    """Checked memories, with their vectors if the embedder could be had."""
+
+    memories: list[Memory]
+    choice: EmbedderChoice
+    vectors: list[Vectors]
+
+
+def origin_of(keep: Keep) -> Origin:
+    return _ORIGINS.get(keep.actor.role, Origin.AGENT)
+
+
+def remember(
+    keep: Keep,
+    soul: str,
+    text: str,
+    *,
+    at: datetime | None = None,
+    tier: Tier | None = None,
+    **fields: Any,
+) -> Memory:
+    """Store one memory. `fields` are those of Memory. A turn of a conversation is an episode."""
+    tier = tier or (Tier.EPISODIC if fields.get("conversation") else Tier.SEMANTIC)
+    fields.setdefault("origin", origin_of(keep))
+    memory = Memory(content=text, at=at or keep.now(), tier=tier, **fields)
+    return remember_all(keep, soul, [memory])[0]
+
+
+def remember_all(
+    keep: Keep, soul: str, memories: Iterable[Memory], progress: Progress | None = None
+) -> list[Memory]:
+    """Check them all, then store them with one commit for each thousand."""
+    accepted = _accepted(keep, memories)
+    for done, batch in enumerate(chunks(accepted, BATCH)):
+        prepared = _with_vectors(keep, soul, batch)
+        with changing(keep, soul) as unit:
+            add(unit, prepared)
+        if progress:
+            progress(done * BATCH + len(batch), len(accepted))
+    return accepted
+
+
+def supersede(
+    keep: Keep,
+    soul: str,
+    old_id: str,
+    text: str,
+    *,
+    reader: Reader | None = None,
+    origin: Origin | None = None,
+) -> Memory:
+    """Correct a memory. The new one is for the same audience, and the old one stays as history."""
+    with reading(keep, soul) as unit:
+        old = _current(unit, old_id, reader)
+    new = Memory(
+        id=new_memory_id(),
+        content=text,
+        at=keep.now(),
+        tier=old.tier,
+        speaker=old.speaker,
+        user=old.user,
+        visibility=old.visibility,
+        scope=old.scope,
+        importance=old.importance,
+        origin=origin or origin_of(keep),
+    )
+    prepared = prepare(keep, soul, [new])
+    with changing(keep, soul) as unit:
+        mark_superseded(unit, _current(unit, old_id, reader).id, new.id)
+        add(unit, prepared)
+    return prepared.memories[0]
+
+
+def prepare(keep: Keep, soul: str, memories: Iterable[Memory]) -> Prepared:
+    """The part of storing that runs a model, and so comes before the transaction."""
+    return _with_vectors(keep, soul, _accepted(keep, memories))
+
+
+def add(unit: Unit, prepared: Prepared) -> None:
+    """Store and index memories inside the caller's transaction."""
+    tx, soul, memories = unit.tx, unit.soul.id, prepared.memories
+    require_active(unit)
+    _require_new(unit, memories)
+    numbered = dict(enumerate(memories, counters(tx, soul).last_number + 1))
+    # Vectors made under an embedder that has been replaced since are of no use.
+    usable = prepared.vectors if prepared.choice == choice_of(unit) else []
+    vectors = dict(zip(numbered, usable, strict=False))
+    makers = {
+        audience: RowMaker(memory_index.latest(tx, soul, audience, NOVELTY_WINDOW))
+        for audience in set(map(audience_key, memories))
+    }
+    rows = [
+        makers[audience_key(memory)].row(n, memory, vectors[n].whole if vectors else None)
+        for n, memory in numbered.items()
+    ]
+    tx.put(MEMORIES, *(StoredMemory(soul, n, memory) for n, memory in numbered.items()))
+    memory_index.insert(tx, soul, rows)
+    memory_index.put_passages(tx, soul, vectors)
+    unit.record("memory.remembered", memories=len(memories))
+    for old_id, new_id in learning.learn(unit, memories):
+        mark_superseded(unit, old_id, new_id)
+
+
+def mark_superseded(unit: Unit, old_id: str, new_id: str) -> None:
+    old = unit.tx.require(MEMORIES, old_id)
+    unit.tx.put(MEMORIES, replace(old, memory=replace(old.memory, superseded_by=new_id)))
+    memory_index.mark_superseded(unit.tx, unit.soul.id, old.number)
+    learning.outdate(unit, old_id, unit.now)
+    unit.record("memory.superseded", old=old_id, new=new_id)
+
+
+def _accepted(keep: Keep, memories: Iterable[Memory]) -> list[Memory]:
+    """A caller can lower a memory's origin, and cannot raise it above its own credential."""
+    own = origin_of(keep)
+    accepted = [
+        replace(memory, origin=max(memory.origin, own, key=_MOST_TRUSTED_FIRST.index))
+        for memory in map(checked, memories)
+    ]
+    for memory_id, uses in Counter(memory.id for memory in accepted).most_common(1):
+        if uses > 1:
+            raise BadInput(f"Two of these memories have the id {memory_id}.")
+    return accepted
+
+
+def _with_vectors(keep: Keep, soul: str, memories: list[Memory]) -> Prepared:
+    with reading(keep, soul) as unit:
+        choice = choice_of(unit)
+    # With no model the memory is stored all the same. Recall says so, and embeds it when it can.
+    with suppress(EmbedderUnavailable):
+        if memories and (embedder := embedder_for(keep, choice)):
+            return Prepared(memories, choice, vectors_of(embedder, [m.content for m in memories]))
+    return Prepared(memories, choice, [])
+
+
+def _require_new(unit: Unit, memories: list[Memory]) -> None:
+    ids = [memory.id for memory in memories]
+    for taken in among(unit.tx, MEMORIES, "id", ids):
+        raise Conflict(f"The store already has a memory with the id {taken.id}.")
+    # A source that was erased while this was being derived must not live on in it.
+    sources = {source for memory in memories for source in memory.sources}.difference(ids)
+    for gone in sources.difference(m.id for m in by_ids(unit.tx, unit.soul.id, list(sources))):
+        raise NotFound(f"{unit.soul.name} has no memory {gone} to derive another from.")
+
+
+def _current(unit: Unit, memory_id: str, reader: Reader | None) -> Memory:
+    memory = readable(unit, memory_id, reader)
+    if memory.superseded_by:
+        raise Conflict(f"Memory {memory.id} was already superseded by {memory.superseded_by}.")
+    return memory

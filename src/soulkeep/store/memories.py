@@ -1,0 +1,80 @@
+"""The memory tables. Entries are sealed; what is derived from them, and their use, is not."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from msgspec import Struct
+
+from soulkeep.memory.entry import Memory, Tier
+from soulkeep.memory.recall.activation import Usage
+from soulkeep.store.table import R, Table
+from soulkeep.store.transaction import Transaction
+
+T = TypeVar("T")
+
+# Well under what either database allows as the parameters of one statement.
+_KEYS_PER_QUERY = 5_000
+
+
+class StoredMemory(Struct, frozen=True):
+    soul: str
+    number: int
+    """Its place among the soul's memories, in the order of storing. A number is never reused."""
+    memory: Memory
+
+    @property
+    def id(self) -> str:
+        return self.memory.id
+
+    @property
+    def tier(self) -> Tier:
+        return self.memory.tier
+
+    @property
+    def superseded_by(self) -> str | None:
+        return self.memory.superseded_by
+
+
+class Counters(Struct, frozen=True):
+    """How a process tells what has changed in a soul's index since it last looked."""
+
+    id: str
+    last_number: int = 0
+    revision: int = 0
+    """Rises with every change to a row of the index, and is written in that row."""
+    generation: int = 0
+    """Rises when rows or vectors are removed, so that a copy of the index must be read anew."""
+
+
+class EmbedderChoice(Struct, frozen=True):
+    id: str
+    name: str
+    dimensions: int
+
+
+MEMORIES = Table("memories", StoredMemory, "soul", "number", "tier", "superseded_by")
+EMBEDDER_CHOICES = Table("embedder_choices", EmbedderChoice)
+USES = Table("memory_uses", Usage, sealed=False)
+COUNTERS = Table("memory_counters", Counters, sealed=False)
+
+
+def by_ids(tx: Transaction, soul: str, ids: Sequence[str]) -> list[Memory]:
+    """The soul's memories with these ids, in that order, with no check of who may read them."""
+    found = {s.id: s.memory for s in among(tx, MEMORIES, "id", ids) if s.soul == soul}
+    return [found[memory_id] for memory_id in ids if memory_id in found]
+
+
+def among(
+    tx: Transaction, table: Table[R], column: str, keys: Sequence[object], **filters: object
+) -> Iterator[R]:
+    """The records whose column has any of these values, however many they are."""
+    for chunk in chunks(keys):
+        yield from tx.each(table, None, None, **filters, **{column: chunk})
+
+
+def counters(tx: Transaction, soul: str) -> Counters:
+    return tx.get(COUNTERS, soul) or Counters(soul)
+
+
+def chunks(items: Sequence[T], size: int = _KEYS_PER_QUERY) -> Iterator[list[T]]:
+    return (list(items[start : start + size]) for start in range(0, len(items), size))
