@@ -6,9 +6,9 @@ import sys
 def main() -> None:
     # Hooks run on every tool call, and cannot afford to load the rest of the command line.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
-        from soulkeep.hosts import hook
+        from soulkeep.hosts.hook import main as hook
 
-        sys.exit(hook.main(sys.argv[2:]))
+        sys.exit(hook(sys.argv[2:]))
     from soulkeep.cli.root import soul
 
     soul(prog_name="soul")

@@ -45,12 +45,24 @@ class Conflict(SoulkeepError):
     """The request was made against a state that has since changed."""
 
 
+class AlreadyDone(Conflict):
+    """An earlier try of the same request took effect, and its answer was lost."""
+
+
+class RateLimited(SoulkeepError):
+    """Too many requests, too quickly."""
+
+
 class StoreError(SoulkeepError):
     """The store cannot be opened, read or written."""
 
 
 class NewerStore(StoreError):
     """A later release of Soulkeep wrote this store."""
+
+
+class Unreachable(StoreError):
+    """The server that holds the store does not answer."""
 
 
 class PublishError(SoulkeepError):

@@ -169,6 +169,7 @@ def test_files_that_git_tracks_are_reported_and_left_for_git(keep, operator, ado
 def test_accept_makes_an_edit_the_owners_pinned_lines_included(keep, operator, root, soul):
     mine = SOUL.replace("Never send payments", "Never send large payments").replace("\n", "\r\n")
     write_files(root, {"SOUL.md": mine})
+    guard.check(keep, soul)
     saved = owner.latest_outside_edit(keep, soul)
     with pytest.raises(NotAuthorized):
         owner.accept(keep, saved)

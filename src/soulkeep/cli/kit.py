@@ -11,6 +11,7 @@ import msgspec
 
 from soulkeep.cli.terminal import complain
 from soulkeep.errors import NotAuthorized, SoulkeepError
+from soulkeep.remote.connect import connect
 from soulkeep.service.keep import Keep
 
 T = TypeVar("T")
@@ -21,11 +22,12 @@ class Call:
 
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
+        self._typed = ""
 
     @cached_property
     def local(self) -> Keep:
-        """The store, with an agent's authority."""
-        keep = Keep()
+        """The store with an agent's authority, or the server with the credential that is set."""
+        keep = connect(passphrase=lambda: self.passphrase("Operator passphrase"))
         click.get_current_context().call_on_close(keep.close)
         return keep
 
@@ -42,18 +44,19 @@ class Call:
         """The soul's operator, whose passphrase comes from SOULKEEP_PASSPHRASE or the terminal."""
         from soulkeep.service import operators
 
-        name = operators.operator_of(self.local, soul).name
+        name = "the operator" if self.local.server else operators.operator_of(self.local, soul).name
         return operators.sign_in(self.local, soul, self.passphrase(f"Passphrase for {name}"))
 
     def passphrase(self, prompt: str) -> str:
-        if given := self.scripted_passphrase:
+        if given := self._typed or self.scripted_passphrase:
             return given
         if not self.is_interactive:
             raise NotAuthorized(
                 "This needs the operator's passphrase.",
                 "Run it in a terminal, or set SOULKEEP_PASSPHRASE in a script.",
             )
-        return str(click.prompt(prompt, hide_input=True, err=True))
+        self._typed = str(click.prompt(prompt, hide_input=True, err=True))
+        return self._typed
 
     @property
     def scripted_passphrase(self) -> str | None:
@@ -106,4 +109,4 @@ def command(
 
 
 def print_json(value: object, *, indent: int = 2) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=indent))
+    click.echo(msgspec.json.format(msgspec.json.encode(value, enc_hook=os.fspath), indent=indent))

@@ -10,7 +10,7 @@ import click
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.identity.text import MAX_FILE_BYTES, decode
-from soulkeep.service.keep import Keep
+from soulkeep.remote.connect import connect
 from soulkeep.workspace.disk import read_text
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -59,7 +59,7 @@ def text_from(source: str) -> str:
 def _soul_names(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     from soulkeep.service.overview import souls
 
-    with suppress(SoulkeepError), closing(Keep()) as keep:
+    with suppress(SoulkeepError), closing(connect()) as keep:
         return sorted({soul.name for soul in souls(keep) if soul.name.startswith(start)})
     return []
 

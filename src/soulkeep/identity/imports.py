@@ -2,7 +2,9 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 
+from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.text import plain
 
 _CODE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
@@ -24,6 +26,22 @@ def imports_of(path: str, text: str) -> list[str]:
         for name in mentions_in(text)
         if not name.endswith("/")
     ]
+
+
+def imports_within(texts: Mapping[str, str]) -> list[str]:
+    """What these files import from their own workspace, whether or not it is there."""
+    return [
+        name
+        for path, text in texts.items()
+        if kind_of(path) is FileKind.INSTRUCTIONS
+        for name in imports_of(path, text)
+        if is_inside_workspace(name)
+    ]
+
+
+def is_inside_workspace(path: str) -> bool:
+    """Whether it is a plain relative path, in its one normal spelling."""
+    return path == posixpath.normpath(path) and not leaves_workspace(path) and "\0" not in path
 
 
 def leaves_workspace(path: str) -> bool:

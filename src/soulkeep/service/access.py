@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from soulkeep.errors import NotAuthorized
 from soulkeep.governance.actors import AGENT, HOST, Actor, Role
 from soulkeep.governance.proposal import Proposal
@@ -18,9 +20,11 @@ from soulkeep.store.records import (
     VERSIONS,
     WORKSPACES,
     SoulRecord,
+    Token,
 )
 from soulkeep.store.table import Range
 from soulkeep.store.transaction import Transaction
+from soulkeep.workspace.machines import is_elsewhere
 
 
 def reading(keep: Keep, soul: str, *roles: Role) -> AbstractContextManager[Unit]:
@@ -47,19 +51,29 @@ def locate_proposal(keep: Keep, reference: str) -> Proposal:
 
 def authorise(keep: Keep, tx: Transaction, soul: SoulRecord, *roles: Role) -> None:
     actor = keep.actor
-    require_credential(keep, tx)
+    token = require_credential(keep, tx)
     if actor.role is Role.OPERATOR and soul.operator != actor.id:
         raise NotAuthorized(f"{actor.name} is not the operator of {soul.name}.")
-    if actor.soul not in (None, soul.id):
+    if token and not token.reaches(soul):
         raise NotAuthorized("This token was issued for another soul.")
     if roles and actor.role not in roles:
         needed = " or ".join(roles)
         raise NotAuthorized(f"This needs the credential of the soul's {needed}, not {actor.role}.")
 
 
-def require_credential(keep: Keep, tx: Transaction) -> None:
+def reachable_souls(keep: Keep, tx: Transaction) -> list[SoulRecord]:
+    """Every soul that the caller may read, by name."""
+    token = require_credential(keep, tx)
+    if keep.actor.role is Role.OPERATOR:
+        return tx.find(SOULS, "folded_name", operator=keep.actor.id)
+    if token and not token.all_of:
+        return tx.find(SOULS, "folded_name", id=[token.soul, *token.also])
+    return [soul for soul in tx.each(SOULS, "folded_name") if not token or token.reaches(soul)]
+
+
+def require_credential(keep: Keep, tx: Transaction) -> Token | None:
     """An Actor is only a claim. Check it against the key or the token that backs it."""
-    actor = keep.actor
+    actor, token = keep.actor, None
     if actor.role is Role.OPERATOR:
         operator = tx.get(OPERATORS, actor.id)
         valid = bool(operator and keep.signer and keep.signer.public_key == operator.public_key)
@@ -67,9 +81,16 @@ def require_credential(keep: Keep, tx: Transaction) -> None:
         valid = actor in (AGENT, HOST)
     else:
         token = tx.get(TOKENS, actor.id)
-        valid = token is not None and token.is_live(keep.now()) and token.actor == actor
+        # Any token may speak with less authority than it has.
+        backed = (token.actor, lowered(token.actor)) if token and token.is_live(keep.now()) else ()
+        valid = actor in backed
     if not valid:
         raise NotAuthorized("The credential is not valid: it may have expired or been revoked.")
+    return token
+
+
+def lowered(actor: Actor) -> Actor:
+    return replace(actor, role=Role.AGENT)
 
 
 def as_agent(actor: Actor) -> Actor:
@@ -81,7 +102,7 @@ def as_agent(actor: Actor) -> Actor:
 def _entered(keep: Keep, soul: str, roles: tuple[Role, ...], *, write: bool) -> Iterator[Unit]:
     for caught_up in (False, True):
         with keep.store.transaction(write=write) as tx:
-            unit = Unit(keep, tx, find_soul(tx, soul))
+            unit = Unit(keep, tx, find_soul(tx, soul, on_disk=not keep.is_client))
             authorise(keep, tx, unit.soul, *roles)
             head = unit.soul.head
             if caught_up or not _has_due_work(unit):
@@ -91,14 +112,20 @@ def _entered(keep: Keep, soul: str, roles: tuple[Role, ...], *, write: bool) -> 
     if unit.soul.head != head:
         from soulkeep.service.reconcile import publish_head
 
+        keep.changed.add(unit.soul.id)
         publish_head(keep, unit.soul.id)
 
 
 def catch_up_all(keep: Keep) -> None:
     """For calls that name no soul."""
     with keep.store.transaction(write=False) as tx:
-        waiting = [soul.id for soul in tx.find(SOULS) if _has_due_work(Unit(keep, tx, soul))]
-    for soul_id in waiting:
+        past = Range(high=keep.now())
+        waiting = {soul.id for soul in tx.each(SOULS, paused_until=past)}
+        waiting |= {found.soul for found in tx.each(VERSIONS, due_at=past)}
+        waiting |= {found.soul for found in tx.each(PROPOSALS, due_at=past)}
+        here = {w.soul for w in tx.each(WORKSPACES) if not is_elsewhere(w.root)}
+        waiting |= {soul for soul in here if _is_behind(tx, tx.require(SOULS, soul))}
+    for soul_id in sorted(waiting):
         _catch_up(keep, soul_id)
 
 
@@ -113,6 +140,10 @@ def _has_due_work(unit: Unit) -> bool:
     tx, soul = unit.tx, unit.soul
     if any(tx.count(t, soul=soul.id, due_at=Range(high=unit.now)) for t in (VERSIONS, PROPOSALS)):
         return True
-    behind = tx.find(PUBLICATIONS, soul=soul.id, version=Range(high=soul.head - 1))
     pause_is_over = soul.paused_until is not None and not soul.is_paused(unit.now)
-    return pause_is_over or any(Path(tx.require(WORKSPACES, p.id).root).is_dir() for p in behind)
+    return pause_is_over or _is_behind(tx, soul)
+
+
+def _is_behind(tx: Transaction, soul: SoulRecord) -> bool:
+    behind = tx.find(PUBLICATIONS, soul=soul.id, version=Range(high=soul.head - 1))
+    return any(Path(tx.require(WORKSPACES, p.id).root).is_dir() for p in behind)

@@ -13,7 +13,8 @@ from soulkeep.governance.policy_edits import preset_named
 from soulkeep.governance.proposal import Source
 from soulkeep.governance.versions import FileVersion, Version
 from soulkeep.identity.authorship import Origin, attribute
-from soulkeep.identity.files import SOUL_FILE, FileKind, kind_of
+from soulkeep.identity.files import SOUL_FILE, FileKind, is_loaded_by_name, kind_of
+from soulkeep.identity.imports import imports_within, is_inside_workspace
 from soulkeep.identity.starter import starter_soul
 from soulkeep.identity.text import estimate_tokens, is_blank, require_file_text, require_name
 from soulkeep.service.access import reading, require_credential
@@ -21,6 +22,7 @@ from soulkeep.service.documents import Outline, documents_of, outline_of, profil
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import find_soul, soul_in
 from soulkeep.service.mirror import Reach
+from soulkeep.service.operation import operation
 from soulkeep.service.reconcile import reconcile
 from soulkeep.service.survey import Survey, require_valid
 from soulkeep.service.workspaces import attach, make_folder
@@ -33,7 +35,7 @@ from soulkeep.workspace.disk import Placement
 class Adopted(Struct, frozen=True, kw_only=True):
     id: str
     name: str
-    folder: str
+    folder: Path
     files: list[str]
     created: list[str] = []
     outlines: list[Outline]
@@ -43,6 +45,7 @@ class Adopted(Struct, frozen=True, kw_only=True):
     """What the soul's own metadata asks for, which waits for an operator to confirm it."""
 
 
+@operation
 def adopt(
     keep: Keep,
     found: Survey,
@@ -64,9 +67,10 @@ def adopt(
     with keep.store.transaction(write=True) as tx:
         unit = adopt_in(keep, tx, found, name, created, preset)
         described = _describe(unit, found.root)
+    keep.changed.add(unit.soul.id)
     reconcile(keep, unit.soul.id, Reach.KNOWN)
     warnings = list(found.warnings)
-    if keep.store.home.resolve().is_relative_to(found.root):
+    if keep.home.resolve().is_relative_to(found.root):
         warnings.append(
             "The store is inside this workspace. Set SOULKEEP_HOME to keep it elsewhere."
         )
@@ -85,7 +89,9 @@ def adopt_in(
     return unit
 
 
+@operation
 def adopted_in(keep: Keep, folder: Path) -> Adopted | None:
+    """Describe the soul whose workspace this folder is, if it is one."""
     root = Path(os.path.realpath(folder))
     with keep.store.transaction(write=False) as tx:
         resident = soul_in(tx, root)
@@ -108,9 +114,16 @@ def begin(
 
     Its operator is the caller if the caller is one, or else the one with the id `operator`.
     """
-    require_credential(keep, tx)
-    if keep.actor.soul is not None:
-        raise NotAuthorized("A token is for one soul, and cannot create another.")
+    if token := require_credential(keep, tx):
+        if token.all_of is None or keep.actor.role is not Role.HOST:
+            raise NotAuthorized(
+                "Only a host's token for all of an operator's souls can create one."
+            )
+        operator = token.all_of
+    imports = imports_within(texts)
+    for path in texts:
+        if not is_inside_workspace(path) or not (is_loaded_by_name(path) or path in imports):
+            raise BadInput(f"{path!r} is not a file that a soul can hold.")
     require_valid({path: require_file_text(text, path) for path, text in texts.items()})
     soul_file = min((path for path in texts if kind_of(path) is FileKind.SOUL), default=None)
     if soul_file is None:
@@ -145,16 +158,19 @@ def begin(
     return unit
 
 
+@operation
 def require_unclaimed(keep: Keep, soul: str) -> None:
+    """Fail if the soul has an operator."""
     with reading(keep, soul) as unit:
         _require_unclaimed(unit.soul)
 
 
+@operation
 def claim(keep: Keep, soul: str) -> str:
     """Become the operator of a soul that has none. Returns its id."""
     with keep.store.transaction(write=True) as tx:
         require_credential(keep, tx)
-        unit = Unit(keep, tx, find_soul(tx, soul))
+        unit = Unit(keep, tx, find_soul(tx, soul, on_disk=not keep.is_client))
         if keep.actor.role is not Role.OPERATOR:
             raise NotAuthorized("Only an operator can claim a soul.")
         _require_unclaimed(unit.soul)
@@ -173,7 +189,7 @@ def _describe(unit: Unit, root: Path) -> Adopted:
     return Adopted(
         id=unit.soul.id,
         name=unit.soul.name,
-        folder=str(root),
+        folder=root,
         files=[outline.path for outline in outlines],
         outlines=outlines,
         edit_policies=profile_of(unit).edit_policies,

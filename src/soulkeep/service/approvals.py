@@ -10,10 +10,12 @@ from soulkeep.service import pipeline
 from soulkeep.service.access import on_proposal
 from soulkeep.service.answers import Answer, answer
 from soulkeep.service.keep import Keep
+from soulkeep.service.operation import operation
 from soulkeep.service.proposals import describe
 from soulkeep.store.signing import canonical
 
 
+@operation
 def approve(
     keep: Keep,
     proposal_id: str,
@@ -55,7 +57,9 @@ def approve(
         return pipeline.advance(unit, signed, "proposal.approved", override=override is not None)
 
 
+@operation
 def reject(keep: Keep, proposal_id: str, reason: str) -> Answer:
+    """Turn a proposal down. The agent is told the reason."""
     with on_proposal(keep, proposal_id, Role.OPERATOR) as (unit, proposal):
         require_waiting(proposal)
         message = f"{keep.actor.name} rejected it: {require_note(reason, 'reason')}"

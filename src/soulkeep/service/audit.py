@@ -11,8 +11,9 @@ from msgspec import Struct
 from soulkeep.errors import BadInput, NotAuthorized
 from soulkeep.governance.actors import Role
 from soulkeep.identity.text import plain, require_name
-from soulkeep.service.access import catch_up_all, reading, require_credential
+from soulkeep.service.access import catch_up_all, reachable_souls, reading, require_credential
 from soulkeep.service.keep import Keep
+from soulkeep.service.operation import operation
 from soulkeep.service.story import tell
 from soulkeep.store import verification
 from soulkeep.store.checkpoint import Checkpoint, checkpoint_of
@@ -59,6 +60,7 @@ class Exported(Entry, frozen=True, kw_only=True):
     endorsement: str | None
 
 
+@operation
 def entries(keep: Keep, query: Query, limit: int = PAGE, before: int | None = None) -> list[Entry]:
     """The latest entries, or the latest before the number `before`, oldest first."""
     filters = filters_for(keep, query)
@@ -71,34 +73,38 @@ def entries(keep: Keep, query: Query, limit: int = PAGE, before: int | None = No
 
 def export(keep: Keep, query: Query) -> Iterator[Exported]:
     """Every matching entry. No transaction stays open while the caller works."""
-    filters, after = filters_for(keep, query), 0
-    while True:
-        with keep.store.transaction(write=False) as tx:
-            page = list(tx.events("seq", _EXPORT_PAGE, seq=Range(low=after + 1), **filters))
-            described = describe(tx, page)
-        if not page:
-            return
-        after = page[-1].event.seq
-        for stored, fields in zip(page, described, strict=True):
-            yield Exported(
-                **fields,
-                body=stored.body,
-                signature=stored.signature,
-                endorsement=stored.endorsement,
-            )
+    after = 0
+    while page := signed_entries(keep, query, after):
+        yield from page
+        after = page[-1].seq
 
 
-def checkpoint(keep: Keep, output: Path | None = None) -> Checkpoint:
-    """It vouches for what it covers, so the store is verified first."""
+@operation
+def signed_entries(keep: Keep, query: Query, after: int = 0) -> list[Exported]:
+    """The next page of entries after the number `after`, with their bodies and signatures."""
+    filters = filters_for(keep, query)
+    with keep.store.transaction(write=False) as tx:
+        page = list(tx.events("seq", _EXPORT_PAGE, seq=Range(low=after + 1), **filters))
+        return [
+            Exported(**fields, body=one.body, signature=one.signature, endorsement=one.endorsement)
+            for one, fields in zip(page, describe(tx, page), strict=True)
+        ]
+
+
+@operation
+def checkpoint(keep: Keep) -> Checkpoint:
+    """Sign the journal's head. That vouches for all before it, so the store is verified first."""
     verify(keep)
     with keep.store.transaction(write=False) as tx:
-        signed = checkpoint_of(tx, keep.store.key(), keep.now())
+        return checkpoint_of(tx, keep.store.key(), keep.now())
+
+
+def write_checkpoint(signed: Checkpoint, file: Path) -> None:
     try:
-        if output:
-            replace_file(output, msgspec.json.format(msgspec.json.encode(signed)) + b"\n")
+        file.parent.stat()
+        replace_file(file, msgspec.json.format(msgspec.json.encode(signed)) + b"\n")
     except OSError as error:
-        raise BadInput(f"{output} cannot be written: {error.strerror}.") from None
-    return signed
+        raise BadInput(f"{file} cannot be written: {error.strerror}.") from None
 
 
 def read_checkpoint(text: str, name: str) -> Checkpoint:
@@ -108,20 +114,23 @@ def read_checkpoint(text: str, name: str) -> Checkpoint:
         raise BadInput(f"{name} is not a checkpoint: {error}.") from None
 
 
+@operation
 def verify(keep: Keep, kept: Checkpoint | None = None) -> Verified:
+    """Check the journal, and every record against it and against a `kept` checkpoint."""
     if keep.actor.soul is not None:
         raise NotAuthorized("A token is for one soul, and this covers the whole store.")
     with keep.store.transaction(write=False) as tx:
+        require_credential(keep, tx)
         verified = verification.verify(tx, keep.store.key().public_key, kept)
     catch_up_all(keep)
     return verified
 
 
 def filters_for(keep: Keep, query: Query) -> dict[str, Any]:
-    """Authorise a query. A token reads only its own soul's events."""
+    """Authorise a query. A token or a client reads only the events of the souls that it reaches."""
     filters: dict[str, Any] = {}
-    if soul := query.soul or keep.actor.soul:
-        with reading(keep, soul) as unit:
+    if query.soul:
+        with reading(keep, query.soul) as unit:
             filters["soul"] = unit.soul.id
     else:
         catch_up_all(keep)
@@ -134,6 +143,8 @@ def filters_for(keep: Keep, query: Query) -> dict[str, Any]:
         filters["at"] = Range(query.since, query.until)
     with keep.store.transaction(write=False) as tx:
         require_credential(keep, tx)
+        if not query.soul and (keep.is_client or keep.actor.soul):
+            filters["soul"] = [soul.id for soul in reachable_souls(keep, tx)]
         return filters | (_by_actor(tx, require_name(query.actor, "actor")) if query.actor else {})
 
 

@@ -16,6 +16,7 @@ from soulkeep.identity.text import excerpt
 from soulkeep.service.access import changing, reading
 from soulkeep.service.coaching import Coaching, unacknowledged
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store.records import PROPOSALS
 from soulkeep.store.table import Range
 
@@ -51,6 +52,7 @@ class Briefing(Struct, frozen=True):
     """How far `mark_told` will move on, if at all."""
 
 
+@operation
 def briefing(keep: Keep, soul: str, characters: int | None = None) -> Briefing:
     """Reading it changes nothing. Call `mark_told` once it is on its way to the agent."""
     with reading(keep, soul) as unit:
@@ -74,6 +76,7 @@ def briefing(keep: Keep, soul: str, characters: int | None = None) -> Briefing:
     return fitted if len(fitted.text) <= characters else replace(fitted, text="")
 
 
+@operation
 def mark_told(keep: Keep, soul: str, told: Briefing) -> None:
     """The next briefing starts where this one ended."""
     if told.through is not None:

@@ -15,6 +15,7 @@ from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import find_proposal, governed_path
 from soulkeep.service.models.screening import screened
+from soulkeep.service.operation import operation
 from soulkeep.store.records import MEMBERSHIPS, PROPOSALS
 
 _ACKNOWLEDGED = "coaching.acknowledged"
@@ -32,6 +33,7 @@ class Coaching(Struct, frozen=True):
 
 
 @screened
+@operation
 def coach(
     keep: Keep,
     soul: str,
@@ -56,6 +58,7 @@ def coach(
         return pipeline.submit(unit, edits, Source.COACHING, reason, dry_run=dry_run)
 
 
+@operation
 def acknowledge(keep: Keep, soul: str, ids: Sequence[str] = ()) -> list[Coaching]:
     """Acknowledge these directives or, with none named, all. Doing so twice changes nothing."""
     with changing(keep, soul) as unit, unit.acting_as(as_agent(keep.actor)):

@@ -10,6 +10,7 @@ from soulkeep.identity.profile import Profile
 from soulkeep.identity.text import estimate_tokens, sha256
 from soulkeep.service.access import reading
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store.records import SoulRecord
 
 
@@ -27,7 +28,9 @@ class Outline(Struct, frozen=True):
     passages: list[PlacedPassage]
 
 
+@operation
 def outlines(keep: Keep, soul: str) -> list[Outline]:
+    """List each file's passages, with their layers."""
     with reading(keep, soul) as unit:
         return [outline_of(document) for document in documents_of(unit)]
 

@@ -16,6 +16,7 @@ from soulkeep.service import audit
 from soulkeep.service.access import locate_proposal, reading
 from soulkeep.service.history import diff_of, log_entry
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.service.situation import cited_outcomes
 from soulkeep.store.records import PROPOSALS, VERSIONS
 from soulkeep.store.table import Range
@@ -37,6 +38,7 @@ class Report(Struct, frozen=True, kw_only=True):
     governance_effectiveness: dict[str, int]
 
 
+@operation
 def entry(keep: Keep, reference: str) -> dict[str, Any]:
     """By an event's number or a proposal's id. An event about a proposal has its whole case."""
     filters = audit.filters_for(keep, audit.Query())
@@ -56,9 +58,11 @@ def entry(keep: Keep, reference: str) -> dict[str, Any]:
         return full | _case(unit, unit.tx.require(PROPOSALS, event["proposal"]))
 
 
+@operation
 def report(
     keep: Keep, soul: str, since: datetime | None = None, until: datetime | None = None
 ) -> Report:
+    """Sum up a soul's changes in a period."""
     with reading(keep, soul) as unit:
         tx, period = unit.tx, {"soul": unit.soul.id, "at": Range(since, until)}
         filed = tx.find(PROPOSALS, None, None, **period)

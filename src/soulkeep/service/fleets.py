@@ -8,8 +8,9 @@ from soulkeep.governance.actors import Role
 from soulkeep.governance.peers import Membership
 from soulkeep.identity.text import require_name
 from soulkeep.service import tokens
-from soulkeep.service.access import changing, require_credential
+from soulkeep.service.access import changing, reachable_souls
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store.records import MEMBERSHIPS, SOULS
 
 
@@ -23,9 +24,11 @@ class Member(Struct, frozen=True, kw_only=True):
     """The credential that it reviews with, shown only on enrolment."""
 
 
+@operation
 def enrol(
     keep: Keep, soul: str, fleet: str, *, specialization: str | None = None, lead: bool = False
 ) -> Member:
+    """Put a soul in a fleet, and issue the token that it reviews with."""
     with changing(keep, soul, Role.OPERATOR) as unit:
         return enrol_in(unit, fleet, specialization=specialization, lead=lead)
 
@@ -48,6 +51,7 @@ def enrol_in(unit: Unit, fleet: str, *, specialization: str | None, lead: bool) 
     return replace(_member(membership, unit.soul.name), token=token)
 
 
+@operation
 def set_blocked(keep: Keep, soul: str, blocked: bool) -> Member:
     """A blocked soul cannot review, and its votes on waiting proposals stop counting."""
     with changing(keep, soul, Role.OPERATOR) as unit:
@@ -59,14 +63,14 @@ def set_blocked(keep: Keep, soul: str, blocked: bool) -> Member:
         return _member(membership, unit.soul.name)
 
 
+@operation
 def members(keep: Keep) -> list[Member]:
-    """A token sees only its own soul's fleet."""
+    """List the members of the fleets that the caller's souls are in."""
     with keep.store.transaction(write=False) as tx:
-        require_credential(keep, tx)
+        reachable = {soul.id for soul in reachable_souls(keep, tx)}
         found = tx.find(MEMBERSHIPS, "fleet")
-        if keep.actor.soul is not None:
-            own = {(m.operator, m.fleet) for m in found if m.id == keep.actor.soul}
-            found = [m for m in found if (m.operator, m.fleet) in own]
+        own = {(m.operator, m.fleet) for m in found if m.id in reachable}
+        found = [m for m in found if (m.operator, m.fleet) in own]
         return [_member(membership, tx.require(SOULS, membership.id).name) for membership in found]
 
 

@@ -11,6 +11,7 @@ from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep
 from soulkeep.service.lookup import workspace_at, workspaces_of
 from soulkeep.service.mirror import Reach
+from soulkeep.service.operation import operation
 from soulkeep.service.reconcile import Action, OutsideEdit, reconcile
 from soulkeep.service.workspaces import attach, make_folder, named_root
 
@@ -38,10 +39,24 @@ def check(keep: Keep, soul: str, *, deep: bool = True, restore: bool = False) ->
     `deep` looks through the whole tree for new instruction files. `restore` also undoes edits
     that would stay on disk.
     """
+    if keep.server is None:
+        return inspect(keep, soul, deep=deep, restore=restore)
+    from soulkeep.service import exchange, following
+
+    changes = []
+    for manifest in filter(following.is_ours, exchange.manifests(keep, soul)):
+        changes += following.follow(keep, manifest, deep=deep, restore=restore)
+    served = inspect(keep, soul, deep=deep, restore=restore)
+    return _summary(served.soul, served.version, changes + served.changes)
+
+
+@operation
+def inspect(keep: Keep, soul: str, *, deep: bool = True, restore: bool = False) -> Checked:
+    """Check and repair those of a soul's workspaces that are on the store's own machine."""
     with reading(keep, soul) as unit:
         root, workspaces = named_root(unit, soul), workspaces_of(unit.tx, unit.soul.id)
         only = workspace_at(unit.tx, root) if root else None
-    if root and not only:
+    if root and not only and not keep.is_client:
         return sync(keep, soul, root)
     if only or len(workspaces) == 1:
         make_folder(Path((only or workspaces[0]).root))
@@ -53,11 +68,16 @@ def check(keep: Keep, soul: str, *, deep: bool = True, restore: bool = False) ->
 
 def sync(keep: Keep, soul: str, folder: Path) -> Checked:
     """Make `folder` a workspace of the soul if it is not yet one, then push its edits and pull."""
+    if keep.server:
+        from soulkeep.service import following
+
+        return check(keep, str(following.joined(keep, soul, folder).root))
     with changing(keep, soul) as unit:
         workspace = attach(unit, make_folder(folder))
     return _checked(keep, unit.soul.id, reconcile(keep, unit.soul.id, Reach.DEEP, only=workspace))
 
 
+@operation
 def pause(keep: Keep, soul: str, duration: timedelta) -> Pause:
     """Leave outside edits on disk for a while. They are still saved. A duration of 0 resumes."""
     if not timedelta() <= duration <= MAX_PAUSE:
@@ -74,6 +94,10 @@ def pause(keep: Keep, soul: str, duration: timedelta) -> Pause:
 
 
 def _checked(keep: Keep, soul_id: str, changes: list[OutsideEdit]) -> Checked:
-    tampered = any(change.action is not Action.VERSIONED for change in changes)
     with keep.housekeeping(soul_id, write=False) as unit:
-        return Checked(soul_id, unit.soul.head, changes, not changes, tampered)
+        return _summary(soul_id, unit.soul.head, changes)
+
+
+def _summary(soul_id: str, version: int, changes: list[OutsideEdit]) -> Checked:
+    tampered = any(change.action is not Action.VERSIONED for change in changes)
+    return Checked(soul_id, version, changes, not changes, tampered)

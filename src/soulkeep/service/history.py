@@ -16,6 +16,7 @@ from soulkeep.identity.text import lines_of
 from soulkeep.service.access import reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
+from soulkeep.service.operation import operation
 from soulkeep.store.records import VERSIONS
 
 
@@ -68,12 +69,15 @@ class BlamedLine(Struct, frozen=True, kw_only=True):
     reason: str
 
 
+@operation
 def log(keep: Keep, soul: str, limit: int | None = None) -> list[LogEntry]:
+    """List a soul's versions, newest first."""
     with reading(keep, soul) as unit:
         versions = unit.tx.each(VERSIONS, "-number", limit, soul=unit.soul.id)
         return [log_entry(unit, version) for version in versions]
 
 
+@operation
 def diff(keep: Keep, soul: str, a: int | None = None, b: int | None = None) -> Difference:
     """From version `a` to `b`. By default, the latest change."""
     with reading(keep, soul) as unit:
@@ -82,13 +86,16 @@ def diff(keep: Keep, soul: str, a: int | None = None, b: int | None = None) -> D
         return Difference(a, b, _diff_between(unit, unit.version(a), unit.version(b)))
 
 
+@operation
 def read(keep: Keep, soul: str, file: str | None = None, version: int | None = None) -> FileText:
     """The approved text of a file."""
     with reading(keep, soul) as unit:
         return _file_text(unit, file, version)
 
 
+@operation
 def blame(keep: Keep, soul: str, file: str | None = None) -> list[BlamedLine]:
+    """Say who added each line of a file, and why."""
     from soulkeep.service.documents import document_of
 
     with reading(keep, soul) as unit:

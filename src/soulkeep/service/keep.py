@@ -6,11 +6,11 @@ from copy import copy
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from soulkeep.errors import NotFound
+from soulkeep.errors import BadInput, NotFound
 from soulkeep.governance.actors import AGENT, SYSTEM, Actor
 from soulkeep.governance.policy import Usage
 from soulkeep.governance.versions import Version, version_id
@@ -24,16 +24,56 @@ from soulkeep.workspace.home import default_home
 Clock = Callable[[], datetime]
 
 
+class Server(Protocol):
+    """A store that is reached over the network."""
+
+    def call(
+        self, keep: "Keep", name: str, arguments: tuple[Any, ...], options: dict[str, Any]
+    ) -> Any: ...
+
+    def holding(self, keep: "Keep", secret: str) -> "Keep":
+        """Act as the holder of a token."""
+
+    def signed_in(self, keep: "Keep", passphrase: str, soul: str | None) -> "Keep":
+        """Act as the operator who has this passphrase."""
+
+    def close(self) -> None: ...
+
+
 class Keep:
     """The first argument of every operation. It starts with an agent's authority."""
 
-    def __init__(self, home: Path | None = None, clock: Clock | None = None) -> None:
+    def __init__(
+        self, home: Path | None = None, clock: Clock | None = None, server: Server | None = None
+    ) -> None:
+        self.server = server
         self.clock: Clock = clock or partial(datetime.now, UTC)
-        self.store = Store(home or default_home(), self.now())
+        self.home = home or default_home()
         self.actor = AGENT
         self.signer: Signer | None = None
         self.caches: dict[str, Any] = {}
         """State that lives as long as the open store, such as a search index."""
+        self.changed: set[str] = set()
+        """The souls that calls through this Keep have given a new version."""
+        self.is_client = False
+        """Whether the caller is across a network, and so must not reach this machine's files."""
+        self._store = None if self.server else Store(self.home, self.now())
+
+    @property
+    def store(self) -> Store:
+        if self._store is None:
+            raise BadInput("This works only on a local store.", "Run it on the server's machine.")
+        return self._store
+
+    def for_request(self, request_id: str | None) -> "Keep":
+        """For one call from a client. Of the tries that share an id, only one takes effect."""
+        other = copy(self)
+        other.changed, other.is_client = set(), True
+        if request_id:
+            other._store = self.store.only_once(
+                f"{self.actor.id}.{request_id}", self.actor, self.now()
+            )
+        return other
 
     def now(self) -> datetime:
         return self.clock().astimezone(UTC)
@@ -51,7 +91,7 @@ class Keep:
             yield Unit(self.acting_as(SYSTEM), tx, tx.require(SOULS, soul_id))
 
     def close(self) -> None:
-        self.store.database.close()
+        (self.server or self.store.database).close()
 
 
 class Unit:

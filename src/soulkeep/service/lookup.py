@@ -18,16 +18,14 @@ from soulkeep.workspace import pointer
 _SHORTEST_ID = 4
 
 
-def find_soul(tx: Transaction, reference: str) -> SoulRecord:
-    """By id, by name, or by its workspace folder or any path inside that."""
+def find_soul(tx: Transaction, reference: str, *, on_disk: bool = True) -> SoulRecord:
+    """By id, by name, or by its workspace folder or, `on_disk`, any path inside that."""
     require_note(reference, "soul's name or folder")
     if soul := tx.get(SOULS, reference):
         return soul
     named = tx.find(SOULS, folded_name=reference.casefold())
-    path = as_path(reference)
     # A name beats a folder that merely lies inside some workspace.
-    is_inside = not named and os.path.lexists(path)
-    folders = (path, *path.parents) if is_inside else (path,)
+    folders = folders_named_by(reference, on_disk, inside=not named)
     housed = next(filter(None, (soul_in(tx, folder) for folder in folders)), None)
     if housed and (not named or housed in named):
         return housed
@@ -42,10 +40,18 @@ def find_soul(tx: Transaction, reference: str) -> SoulRecord:
     return candidates[0]
 
 
+def folders_named_by(reference: str, on_disk: bool, *, inside: bool) -> tuple[Path, ...]:
+    """The folders that a reference may mean. A client's must be a whole, absolute path."""
+    if not on_disk:
+        return (Path(reference),) if reference.startswith("/") else ()
+    path = as_path(reference)
+    return (path, *path.parents) if inside and os.path.lexists(path) else (path,)
+
+
 def as_path(reference: str) -> Path:
     """Links are followed, except a last one to a file: that file belongs where its link is."""
-    path = Path(os.path.expanduser(reference))  # noqa: PTH111 - pathlib's raises for a bad ~user
-    if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
+    path = Path(os.path.expanduser(reference))
+    if os.path.isfile(path):
         return Path(os.path.realpath(path.parent), path.name)
     return Path(os.path.realpath(path))
 

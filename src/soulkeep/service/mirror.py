@@ -6,13 +6,15 @@ from pathlib import Path
 
 from soulkeep.governance.proposal import Gate, Status
 from soulkeep.identity.files import FileKind, is_loaded_by_name, kind_of
+from soulkeep.identity.imports import imports_within
 from soulkeep.identity.text import is_blank
 from soulkeep.service.keep import Unit
 from soulkeep.store.records import PROPOSALS, PUBLICATIONS, VERSIONS, Published, Workspace
 from soulkeep.store.table import Range
-from soulkeep.workspace import git
-from soulkeep.workspace.discovery import discover, imported, newcomers
-from soulkeep.workspace.disk import MISSING, Sighting, look
+from soulkeep.workspace.disk import MISSING, Sighting
+from soulkeep.workspace.folder import Folder, LocalFolder
+from soulkeep.workspace.machines import is_elsewhere
+from soulkeep.workspace.pointer import Pointer
 
 # A note that only these gates hold back is still the user's, so it stays on disk.
 _SCREENS = frozenset({Gate.SECRET, Gate.HIDDEN_TEXT, Gate.SCREEN, Gate.CONTRACT})
@@ -37,25 +39,33 @@ class State(Enum):
 
 
 class Mirror:
-    def __init__(self, unit: Unit, workspace: Workspace) -> None:
+    def __init__(self, unit: Unit, workspace: Workspace, folder: Folder | None = None) -> None:
         self.unit = unit
         self.workspace = workspace
         self.root = Path(workspace.root)
+        self.folder = folder or LocalFolder(self.root)
         self.head = unit.head()
         self.publication = unit.tx.require(PUBLICATIONS, workspace.id)
 
     def published(self, path: str) -> Published:
         return self.publication.files.get(path, Published())
 
+    @property
+    def known(self) -> list[str]:
+        return list({**self.head.files, **self.publication.files})
+
+    @property
+    def pointer(self) -> Pointer:
+        return Pointer(self.head.soul, self.workspace.id, self.publication.version)
+
     def paths(self, reach: Reach) -> list[str]:
-        known = list({**self.head.files, **self.publication.files})
+        known = self.known
         if reach is Reach.CHANGED:
             return [path for path in known if self.published(path).base != self.head.sha256(path)]
-        found = discover(self.root, deep=reach is Reach.DEEP) + self._imports
-        return known + newcomers(self.root, found, known)
+        return known + self.folder.newcomers(known, self.imports, deep=reach is Reach.DEEP)
 
     def look(self, path: str) -> tuple[Sighting, State]:
-        seen = look(self.root, path)
+        seen = self.folder.look(path)
         approved = self.head.sha256(path)
         if seen.mark == (approved or MISSING) or (approved is None and self._is_harmless(seen)):
             return seen, State.CURRENT
@@ -84,16 +94,20 @@ class Mirror:
         only_screened = proposal and proposal.waiting_on | proposal.refused_by <= _SCREENS
         if soul.policy.is_notes(seen.path) and (seen.problem or only_screened):
             return True
+        # A server cannot see a client's file when an import of it is approved, so it meets it late.
+        is_late_import = seen.path not in self.head.files and not is_loaded_by_name(seen.path)
+        if is_late_import and is_elsewhere(self.root):
+            return True
         chosen = {path.lower(): mode for path, mode in soul.policy.outside_edits.items()}
         if mode := chosen.get(seen.path.lower()):
             return mode == "alert"
-        return kind_of(seen.path) is FileKind.INSTRUCTIONS and git.is_tracked(self.root, seen.path)
+        return kind_of(seen.path) is FileKind.INSTRUCTIONS and self.folder.is_tracked(seen.path)
 
     def _is_harmless(self, seen: Sighting) -> bool:
         """A file that the soul does not have, and that says nothing or that no host will load."""
         if seen.text is not None and is_blank(seen.text):
             return True
-        return not is_loaded_by_name(seen.path) and seen.path not in self._imports
+        return not is_loaded_by_name(seen.path) and seen.path not in self.imports
 
     def _was_approved_since(self, seen: Sighting) -> bool:
         """A crash can leave a file newer than the record of what was published."""
@@ -102,10 +116,10 @@ class Mirror:
         return any(version.sha256(seen.path) == seen.mark for version in versions)
 
     @cached_property
-    def _imports(self) -> list[str]:
+    def imports(self) -> list[str]:
         instructions = {
             path: self.unit.text(file.sha256)
             for path, file in self.head.files.items()
             if kind_of(path) is FileKind.INSTRUCTIONS
         }
-        return imported(self.root, instructions)
+        return imports_within(instructions)

@@ -10,7 +10,7 @@ from soulkeep.identity.text import require_name
 from soulkeep.service.keep import Keep
 from soulkeep.service.lookup import find_soul
 from soulkeep.store import signing
-from soulkeep.store.records import OPERATORS, Operator
+from soulkeep.store.records import OPERATORS, SESSIONS, SOULS, Operator
 from soulkeep.store.signing import LockedKey, Signer, new_id
 from soulkeep.store.transaction import Transaction
 
@@ -47,6 +47,8 @@ def enrol(keep: Keep, name: str, passphrase: str | None = None) -> tuple[Keep, S
 
 def sign_in(keep: Keep, soul: str, passphrase: str) -> Keep:
     """Act as this soul's operator."""
+    if keep.server:
+        return keep.server.signed_in(keep, passphrase, soul)
     operator = operator_of(keep, soul)
     if (signer := operator.under_passphrase.unlock(passphrase)) is None:
         raise WrongSecret(
@@ -56,9 +58,13 @@ def sign_in(keep: Keep, soul: str, passphrase: str) -> Keep:
     return keep.acting_as(operator.actor, signer)
 
 
-def identify(keep: Keep, passphrase: str) -> Keep | None:
-    """Act as whichever operator has this passphrase."""
+def identify(keep: Keep, passphrase: str, soul: str | None = None) -> Keep | None:
+    """Act as whichever operator has this passphrase. With `soul`, only its operator is tried."""
+    with keep.store.transaction(write=False) as tx:
+        record = tx.get(SOULS, soul) if soul and soul.isalnum() else None
     for operator in _everyone(keep):
+        if record and record.operator != operator.id:
+            continue
         if signer := operator.under_passphrase.unlock(passphrase):
             return keep.acting_as(operator.actor, signer)
     return None
@@ -131,6 +137,7 @@ def _lock(
 def _save(keep: Keep, operator: Operator, signer: Signer, action: str, **payload: object) -> None:
     with keep.store.transaction(write=True) as tx:
         tx.put(OPERATORS, operator)
+        tx.delete(SESSIONS, *(session.id for session in tx.find(SESSIONS, operator=operator.id)))
         tx.append(action, operator.actor, keep.now(), payload, endorser=signer)
 
 

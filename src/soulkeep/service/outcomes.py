@@ -15,6 +15,7 @@ from soulkeep.identity.text import require_name, require_note
 from soulkeep.service import watches
 from soulkeep.service.access import changing
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store.records import OUTCOMES, PROPOSALS
 from soulkeep.store.signing import new_id
 
@@ -34,6 +35,7 @@ class Recorded(Struct, frozen=True):
     version: int
 
 
+@operation
 def record_outcome(
     keep: Keep,
     soul: str,
@@ -54,12 +56,13 @@ def record_outcome(
         raise BadInput(f"The count must be from 1 to {MAX_COUNT:,}.")
     with changing(keep, soul) as unit:
         reporter = _ORIGINS.get(keep.actor.role, Origin.AGENT)
+        memory = require_name(memory, "memory's id") if memory else None
         outcome = Outcome(
             id=new_id(),
             soul=unit.soul.id,
             seq=unit.tx.next_seq,
             at=unit.now,
-            origin=Origin.OUTSIDE if from_outside else reporter,
+            origin=Origin.OUTSIDE if from_outside or _is_hearsay(unit, memory) else reporter,
             budgeted=reporter is Origin.AGENT,
             success=success,
             signal=Signal(signal),
@@ -67,7 +70,7 @@ def record_outcome(
             context=require_name(context, "context") if context else "",
             tag=require_name(tag, "tag").casefold() if tag else "",
             note=require_note(note, "note") if note else "",
-            memory=require_name(memory, "memory's id") if memory else None,
+            memory=memory,
             session=require_name(session, "session") if session else None,
             correction=correction,
         )
@@ -88,6 +91,15 @@ def record_correction(keep: Keep, soul: str, text: str, **details: Any) -> Recor
     return record_outcome(
         keep, soul, False, signal=Signal.SATISFACTION, note=note, correction=True, **details
     )
+
+
+def _is_hearsay(unit: Unit, memory: str | None) -> bool:
+    """An outcome that tells of outside text is outside text, whoever retells it."""
+    if memory is None:
+        return False
+    from soulkeep.store.memories import by_ids
+
+    return any(found.origin is Origin.OUTSIDE for found in by_ids(unit.tx, unit.soul.id, [memory]))
 
 
 def _expectation(unit: Unit, outcome: Outcome) -> bool | None:

@@ -7,14 +7,16 @@ from msgspec import Struct
 from soulkeep.governance.drift import Concern, concerns
 from soulkeep.governance.proposal import Status
 from soulkeep.identity.text import estimate_tokens
-from soulkeep.service.access import catch_up_all, reading, require_credential
+from soulkeep.service.access import catch_up_all, reachable_souls, reading
 from soulkeep.service.history import LogEntry, log_entry
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import workspaces_of
 from soulkeep.service.mirror import Mirror, State
+from soulkeep.service.operation import operation
 from soulkeep.service.story import tell
-from soulkeep.store.records import OPERATORS, PROPOSALS, SOULS, VERSIONS, Workspace
+from soulkeep.store.records import OPERATORS, PROPOSALS, VERSIONS, Workspace
 from soulkeep.store.table import Range
+from soulkeep.workspace.machines import is_elsewhere
 
 ALERTS = ["tamper.detected", "observation.regressed", "drift.detected"]
 
@@ -76,7 +78,9 @@ class Listed(Struct, frozen=True):
     folders: list[str]
 
 
+@operation
 def status(keep: Keep, soul: str) -> Overview:
+    """Describe a soul: its version, waiting proposals, drift and alerts."""
     with reading(keep, soul) as unit:
         tx, record, head = unit.tx, unit.soul, unit.head()
         digest = head.files[record.soul_file].sha256
@@ -101,17 +105,18 @@ def status(keep: Keep, soul: str) -> Overview:
         )
 
 
+@operation
 def drift(keep: Keep, soul: str) -> DriftReport:
+    """Say how far a soul has moved from its baseline."""
     with reading(keep, soul) as unit:
         return _drift(unit)
 
 
+@operation
 def souls(keep: Keep) -> list[Listed]:
-    """A token sees only its own soul."""
+    """List the souls that the caller's credential reaches."""
     catch_up_all(keep)
-    scope = {} if keep.actor.soul is None else {"id": keep.actor.soul}
     with keep.store.transaction(write=False) as tx:
-        require_credential(keep, tx)
         return [
             Listed(
                 soul.id,
@@ -122,7 +127,7 @@ def souls(keep: Keep) -> list[Listed]:
                 tx.count(PROPOSALS, soul=soul.id, status=Status.PENDING),
                 [workspace.root for workspace in workspaces_of(tx, soul.id)],
             )
-            for soul in tx.find(SOULS, "folded_name", None, **scope)
+            for soul in reachable_souls(keep, tx)
         ]
 
 
@@ -139,8 +144,10 @@ def _drift(unit: Unit) -> DriftReport:
 
 def _workspace(unit: Unit, workspace: Workspace) -> WorkspaceState:
     mirror = Mirror(unit, workspace)
-    known = {**mirror.head.files, **mirror.publication.files}
-    differs = [path for path in known if mirror.look(path)[1] is not State.CURRENT]
+    if is_elsewhere(mirror.root):
+        differs = [path for path, file in mirror.publication.files.items() if file.saved]
+    else:
+        differs = [path for path in mirror.known if mirror.look(path)[1] is not State.CURRENT]
     return WorkspaceState(workspace.id, workspace.root, mirror.publication.version, differs)
 
 

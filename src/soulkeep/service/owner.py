@@ -15,12 +15,13 @@ from soulkeep.governance.proposal import (
 )
 from soulkeep.identity.merge import OURS_MARKER, THEIRS_MARKER
 from soulkeep.identity.text import lines_of
-from soulkeep.service import guard, pipeline
+from soulkeep.service import pipeline
 from soulkeep.service.access import changing, on_proposal, reading
 from soulkeep.service.answers import Answer
 from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import find_proposal, governed_path
+from soulkeep.service.operation import operation
 from soulkeep.service.proposals import known_base
 from soulkeep.store.records import PROPOSALS
 
@@ -33,6 +34,7 @@ class Checkout(Struct, frozen=True):
     text: str
 
 
+@operation
 def checkout(keep: Keep, soul: str, file: str | None, proposal_id: str | None = None) -> Checkout:
     """With a proposal, its result. If that conflicts, both sides stand between markers."""
     with reading(keep, soul, Role.OPERATOR) as unit:
@@ -46,6 +48,7 @@ def checkout(keep: Keep, soul: str, file: str | None, proposal_id: str | None = 
         return Checkout(path, base, text or (unit.text(base) if base else ""))
 
 
+@operation
 def edit(
     keep: Keep,
     soul: str,
@@ -71,9 +74,9 @@ def edit(
         return result
 
 
+@operation
 def latest_outside_edit(keep: Keep, soul: str, file: str | None = None) -> str:
-    """The id of the newest outside edit that has not applied, after looking at the disk."""
-    guard.check(keep, soul)
+    """The id of the newest outside edit that has not applied."""
     with reading(keep, soul) as unit:
         path = governed_path(unit, file) if file else None
         for proposal in unit.tx.each(
@@ -84,6 +87,7 @@ def latest_outside_edit(keep: Keep, soul: str, file: str | None = None) -> str:
         raise NotFound(f"{unit.soul.name} has no saved outside edit to accept.")
 
 
+@operation
 def accept(
     keep: Keep, proposal_id: str, *, reason: str | None = None, dry_run: bool = False
 ) -> Answer:

@@ -1,7 +1,7 @@
 """The system prompt, made afresh from the approved text in the store."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import log
 
@@ -11,8 +11,10 @@ from soulkeep.identity.prompt.budget import Budget
 from soulkeep.identity.prompt.parts import Part
 from soulkeep.service.access import reading
 from soulkeep.service.keep import Keep
+from soulkeep.service.operation import operation
 
 
+@operation
 def prompt(
     keep: Keep,
     soul: str,
@@ -20,7 +22,7 @@ def prompt(
     *,
     task: str | None = None,
     extra: str = "",
-    loaded: Collection[str] = (),
+    loaded: Sequence[str] = (),
     shorten_soul: bool = False,
 ) -> Prompt:
     """`task` chooses among notes that do not all fit, and `extra` is text to end with.

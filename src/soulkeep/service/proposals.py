@@ -13,12 +13,14 @@ from soulkeep.service.history import diff_of
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
 from soulkeep.service.models.screening import screened
+from soulkeep.service.operation import operation
 from soulkeep.store.records import PROPOSALS
 
 MAX_CITATIONS = 200
 
 
 @screened
+@operation
 def propose(
     keep: Keep,
     soul: str,
@@ -65,12 +67,14 @@ def propose(
         )
 
 
+@operation
 def waiting(keep: Keep, soul: str) -> list[Answer]:
     """The proposals that wait, oldest first, each with the reasons that hold it now."""
     with changing(keep, soul) as unit:
         return [found for found in reconsider_all(unit) if found.status is Status.PENDING]
 
 
+@operation
 def latest(keep: Keep, soul: str, limit: int | None = None) -> list[Answer]:
     """Proposals of every status, newest first."""
     with changing(keep, soul) as unit:
@@ -79,7 +83,9 @@ def latest(keep: Keep, soul: str, limit: int | None = None) -> list[Answer]:
         return [answer(unit.soul, proposal) for proposal in found]
 
 
+@operation
 def show(keep: Keep, proposal_id: str) -> Answer:
+    """Describe a proposal: its diff, evidence, votes and gates."""
     with on_proposal(keep, proposal_id) as (unit, proposal):
         return describe(unit, proposal)
 

@@ -5,7 +5,6 @@ It first saves every outside edit and commits. Only then does it write, and it n
 bytes that are not in the store. Writing holds the store's write lock, so publishers take turns.
 """
 
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
@@ -15,14 +14,12 @@ from msgspec.structs import replace
 from soulkeep.errors import Conflict, PublishError
 from soulkeep.governance.proposal import Status
 from soulkeep.identity.text import sha256
-from soulkeep.service.keep import Keep
+from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import workspaces_of
 from soulkeep.service.mirror import Mirror, Reach, State
 from soulkeep.store.records import PROPOSALS, PUBLICATIONS, WORKSPACES, Published, Workspace
-from soulkeep.store.signing import new_id
-from soulkeep.workspace.disk import Placement, Sighting, look
-from soulkeep.workspace.pointer import Pointer, read_pointer, write_pointer
-from soulkeep.workspace.publishing import publish, set_aside
+from soulkeep.workspace.disk import Placement, Sighting
+from soulkeep.workspace.folder import Folder, LocalFolder, aside_name
 
 _ATTEMPTS = 3
 
@@ -35,7 +32,7 @@ class Action(StrEnum):
 
 
 class OutsideEdit(Struct, frozen=True, kw_only=True):
-    workspace: str
+    workspace: Path
     file: str
     change: str
     """`edited`, `created`, `deleted`, `emptied` or `unreadable`."""
@@ -50,16 +47,26 @@ def publish_head(keep: Keep, soul_id: str) -> None:
 
 
 def reconcile(
-    keep: Keep, soul_id: str, reach: Reach, *, only: Workspace | None = None, force: bool = False
+    keep: Keep,
+    soul_id: str,
+    reach: Reach,
+    *,
+    only: Workspace | None = None,
+    force: bool = False,
+    snapshot: Folder | None = None,
 ) -> list[OutsideEdit]:
-    """With `force`, edits that would be left on disk are restored too."""
+    """With `force`, edits that would be left on disk are restored too.
+
+    A workspace on another machine takes part only as the `snapshot` that its client has sent.
+    """
     with keep.housekeeping(soul_id, write=False) as unit:
         workspaces, head = workspaces_of(unit.tx, soul_id), unit.soul.head
     found: list[OutsideEdit] = []
     failures: list[str] = []
     for workspace in [only] if only else workspaces:
-        if Path(workspace.root).is_dir():
-            found += _Pass(keep, workspace, force, failures).run(reach)
+        if snapshot or Path(workspace.root).is_dir():
+            folder = snapshot or LocalFolder(Path(workspace.root))
+            found += _Pass(keep, workspace, folder, force, failures).run(reach)
     # An edit from one workspace may have become a version that the others lack.
     if len(workspaces) > 1 and any(edit.action is Action.VERSIONED for edit in found):
         found += reconcile(keep, soul_id, Reach.CHANGED)
@@ -74,9 +81,12 @@ def reconcile(
 class _Pass:
     """The work on one workspace."""
 
-    def __init__(self, keep: Keep, workspace: Workspace, force: bool, failures: list[str]) -> None:
+    def __init__(
+        self, keep: Keep, workspace: Workspace, folder: Folder, force: bool, failures: list[str]
+    ) -> None:
         self._keep = keep
         self._workspace = workspace
+        self._folder = folder
         self._force = force
         self._failures = failures
         self._found: dict[str, OutsideEdit] = {}
@@ -85,11 +95,11 @@ class _Pass:
         with self._keep.housekeeping(self._workspace.soul, write=False) as unit:
             if unit.tx.get(WORKSPACES, self._workspace.id) is None:
                 return []
-            mirror = Mirror(unit, self._workspace)
+            mirror = self._mirror(unit)
             looks = {path: mirror.look(path) for path in mirror.paths(reach)}
             paths = [path for path in looks if not self._is_settled(mirror, *looks[path])]
             is_behind = mirror.publication.version != mirror.head.number
-            if not (paths or is_behind or read_pointer(mirror.root) != _pointer(mirror)):
+            if not (paths or is_behind) and self._folder.points_to(mirror.pointer):
                 return list(self._found.values())
         unsaved = [path for path in paths if looks[path][1] is State.EDITED]
         for _ in range(_ATTEMPTS):
@@ -99,6 +109,9 @@ class _Pass:
                 break
         self._failures += (f"{path} keeps changing" for path in unsaved)
         return list(self._found.values())
+
+    def _mirror(self, unit: Unit) -> Mirror:
+        return Mirror(unit, self._workspace, self._folder)
 
     def _is_settled(self, mirror: Mirror, seen: Sighting, state: State) -> bool:
         published, approved = mirror.published(seen.path), mirror.head.sha256(seen.path)
@@ -117,21 +130,23 @@ class _Pass:
 
         with self._keep.housekeeping(self._workspace.soul, write=True) as unit:
             for path in paths:
-                mirror = Mirror(unit, self._workspace)
+                mirror = self._mirror(unit)
                 seen, state = mirror.look(path)
                 if state is State.EDITED and not mirror.is_saved(seen):
                     capture(mirror, seen)
-                    self._report(Mirror(unit, self._workspace), seen, Action.KEPT)
+                    self._report(self._mirror(unit), seen, Action.KEPT)
 
     def _write(self, paths: list[str]) -> list[str]:
         """Returns the files that hold edits not yet saved, which were left untouched."""
         unsaved, complete = [], True
         with self._keep.housekeeping(self._workspace.soul, write=True) as unit:
-            mirror = Mirror(unit, self._workspace)
+            mirror = self._mirror(unit)
             files = dict(mirror.publication.files)
             for path in dict.fromkeys([*paths, *mirror.paths(Reach.CHANGED)]):
                 try:
-                    files[path] = self._write_file(mirror, *mirror.look(path))
+                    written = self._write_file(mirror, *mirror.look(path))
+                    files[path] = written or mirror.published(path)
+                    complete = complete and written is not None
                 except Conflict:
                     unsaved.append(path)
                 except OSError as error:
@@ -145,12 +160,11 @@ class _Pass:
             )
             mirror.publication = replace(mirror.publication, version=followed, files=files)
             unit.tx.put(PUBLICATIONS, mirror.publication)
-            # The pointer only helps a moved folder to be recognised. Governing does not need it.
-            with suppress(OSError):
-                write_pointer(mirror.root, _pointer(mirror))
+            self._folder.point_to(mirror.pointer)
         return unsaved
 
-    def _write_file(self, mirror: Mirror, seen: Sighting, state: State) -> Published:
+    def _write_file(self, mirror: Mirror, seen: Sighting, state: State) -> Published | None:
+        """None if the file is on another machine, which has yet to write it."""
         path, published = seen.path, mirror.published(seen.path)
         approved = mirror.head.sha256(path)
         if state is State.CURRENT:
@@ -160,17 +174,15 @@ class _Pass:
         if state is State.EDITED and self._stays(mirror, seen):
             self._report(mirror, seen, Action.KEPT)
             return _merged_into(mirror, seen, published)
-        was, notes = seen, []
-        if seen.problem:
-            notes.append(f"It is kept as {set_aside(mirror.root, seen, new_id()).name}.")
-            seen = look(mirror.root, path)
         trusted = _trusted(published, seen if state is State.STALE else None)
-        publish(mirror.root, seen, approved and mirror.unit.text(approved), trusted)
+        written = self._folder.write(seen, approved and mirror.unit.text(approved), trusted)
         if state is State.EDITED:
-            edit = self._report(mirror, was, Action.RESTORED, *notes)
+            notes = [f"It is kept as {aside_name(seen)}."] if seen.problem else []
+            edit = self._report(mirror, seen, Action.RESTORED, *notes)
             if edit.action is Action.RESTORED:
                 mirror.unit.record("tamper.restored", published.proposal, file=path)
-        written = look(mirror.root, path)
+        if written is None:
+            return None
         placement = written.placement if written.mark == approved else trusted
         return Published(approved, placement) if approved else Published()
 
@@ -179,7 +191,7 @@ class _Pass:
         proposal = mirror.unit.tx.require(PROPOSALS, proposal_id) if proposal_id else None
         reasons = proposal.findings if proposal else filter(None, [seen.problem])
         self._found[seen.path] = OutsideEdit(
-            workspace=self._workspace.root,
+            workspace=mirror.root,
             file=seen.path,
             change=mirror.change_in(seen),
             action=Action.VERSIONED if proposal and proposal.status is Status.APPLIED else action,
@@ -200,7 +212,7 @@ def _trusted(published: Published, approved_on_disk: Sighting | None) -> Placeme
     return Placement(*published.placement) if published.placement else None
 
 
-def _merged_into(mirror: Mirror, seen: Sighting, published: Published) -> Published:
+def _merged_into(mirror: Mirror, seen: Sighting, published: Published) -> Published | None:
     """An edit that stays on disk still receives later approved changes that do not clash."""
     from soulkeep.identity.merge import merge
 
@@ -210,9 +222,8 @@ def _merged_into(mirror: Mirror, seen: Sighting, published: Published) -> Publis
     merged = merge(mirror.unit.text(published.base), seen.text, mirror.unit.text(approved))
     if not merged.clean:
         return published
-    publish(mirror.root, seen, merged.text, _trusted(published, None))
+    if merged.text != seen.text and not mirror.folder.write(
+        seen, merged.text, _trusted(published, None)
+    ):
+        return None
     return replace(published, base=approved, saved=sha256(merged.text))
-
-
-def _pointer(mirror: Mirror) -> Pointer:
-    return Pointer(mirror.head.soul, mirror.workspace.id, mirror.publication.version)

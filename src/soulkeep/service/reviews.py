@@ -16,14 +16,17 @@ from soulkeep.service.access import on_proposal, require_credential
 from soulkeep.service.answers import Answer
 from soulkeep.service.approvals import require_waiting
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.service.proposals import describe
 from soulkeep.store.records import MEMBERSHIPS, PROPOSALS, SOULS
 from soulkeep.store.transaction import Transaction
 
 
+@operation
 def review(
     keep: Keep, proposal_id: str, *, approve: bool, confidence: float, reason: str | None = None
 ) -> Answer:
+    """Vote on a fleet-mate's proposal."""
     if not 0 <= confidence <= 1:
         raise BadInput("The confidence must be from 0 to 1.")
     with _as_reviewer(keep, proposal_id) as (unit, proposal, reviewer):
@@ -43,12 +46,14 @@ def review(
         return pipeline.advance(unit, voted, "proposal.reviewed", peer=reviewer.id, approve=approve)
 
 
+@operation
 def preview(keep: Keep, proposal_id: str) -> Answer:
     """A fleet-mate's proposal, with its diff."""
     with _as_reviewer(keep, proposal_id) as (unit, proposal, _):
         return describe(unit, proposal)
 
 
+@operation
 def inbox(keep: Keep) -> list[Answer]:
     """The proposals that this soul has been asked to review."""
     with keep.store.transaction(write=False) as tx:

@@ -11,10 +11,12 @@ from soulkeep.service.answers import Answer
 from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
+from soulkeep.service.operation import operation
 from soulkeep.store.records import VERSIONS
 from soulkeep.store.table import Range
 
 
+@operation
 def roll_back_to(
     keep: Keep,
     soul: str,
@@ -45,6 +47,7 @@ def roll_back_to(
         )
 
 
+@operation
 def roll_back_change(
     keep: Keep, soul: str, version: int, *, reason: str | None = None, dry_run: bool = False
 ) -> Answer:

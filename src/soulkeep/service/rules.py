@@ -16,6 +16,7 @@ from soulkeep.service.access import changing, reading
 from soulkeep.service.documents import documents_of, profile_of
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
+from soulkeep.service.operation import operation
 from soulkeep.service.proposals import reconsider_all
 
 
@@ -30,12 +31,19 @@ class Baseline(Struct, frozen=True):
     budget: int
 
 
+@operation
 def policy(keep: Keep, soul: str) -> Policy:
+    """Read a soul's policy."""
     with reading(keep, soul) as unit:
         return unit.soul.policy
 
 
 def set_policy(keep: Keep, soul: str, *settings: Mapping[str, Any]) -> Policy:
+    return amend_policy(keep, soul, list(settings))
+
+
+@operation
+def amend_policy(keep: Keep, soul: str, settings: list[Mapping[str, Any]]) -> Policy:
     """Apply each set of nested settings in turn."""
     with changing(keep, soul, Role.OPERATOR) as unit:
         changed = unit.soul.policy
@@ -44,6 +52,7 @@ def set_policy(keep: Keep, soul: str, *settings: Mapping[str, Any]) -> Policy:
         return _adopt_policy(unit, changed)
 
 
+@operation
 def confirm_edit_policies(keep: Keep, soul: str) -> Policy:
     """Put into force what the soul's own `governance_metadata.edit_policies` asks for."""
     with changing(keep, soul, Role.OPERATOR) as unit:
@@ -52,6 +61,7 @@ def confirm_edit_policies(keep: Keep, soul: str) -> Policy:
         return _adopt_policy(unit, as_requested(unit.soul.policy, requested))
 
 
+@operation
 def pin(
     keep: Keep, soul: str, text: str, *, file: str | None = None, remove: bool = False
 ) -> list[Pin]:
@@ -74,11 +84,14 @@ def pin(
         return _pins_in_force(unit)
 
 
+@operation
 def list_pins(keep: Keep, soul: str) -> list[Pin]:
+    """List the pinned passages."""
     with reading(keep, soul) as unit:
         return _pins_in_force(unit)
 
 
+@operation
 def set_baseline(keep: Keep, soul: str) -> Baseline:
     """Measure drift, and the size budget, from the soul as it is now."""
     with changing(keep, soul, Role.OPERATOR) as unit:

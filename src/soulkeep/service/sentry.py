@@ -5,13 +5,10 @@ from pathlib import Path
 from threading import Event
 from time import monotonic
 
-from soulkeep.errors import PublishError, StoreError
+from soulkeep.errors import NotFound, PublishError, StoreError
 from soulkeep.identity.files import HOST_FOLDERS, is_loaded_by_name
-from soulkeep.service import guard
-from soulkeep.service.access import reading
+from soulkeep.service import exchange, following, guard
 from soulkeep.service.keep import Keep
-from soulkeep.service.lookup import workspace_at
-from soulkeep.service.mirror import Mirror, Reach, State
 from soulkeep.workspace.watching import changes_in, wait_until_written
 
 # File events can be lost, and some file systems send none, so a check runs this often regardless.
@@ -27,14 +24,15 @@ def watch(
     A full disk or a busy store is yielded too, and guarding carries on.
     """
     checked = deep_checked = -DEEP_CHECK_SECONDS
-    while not stop.is_set() and (files := _settle(keep, root, deep=False)) is not None:
+    files = settle(keep, root, deep=False)
+    while not stop.is_set() and files is not None:
         for changed in changes_in(_folders(root, files), stop, timeout=0.25):
             matters = any(path in files or _is_new_instruction(root, path) for path in changed)
             if not matters and monotonic() - checked < CHECK_SECONDS:
                 continue
             deep = monotonic() - deep_checked > DEEP_CHECK_SECONDS
             try:
-                if (now_governed := _settle(keep, root, deep)) is None:
+                if (now_governed := settle(keep, root, deep)) is None:
                     return
                 yield guard.check(keep, str(root), deep=deep)
             except (PublishError, StoreError) as error:
@@ -43,22 +41,21 @@ def watch(
             checked, deep_checked = monotonic(), monotonic() if deep else deep_checked
             # A folder that was deleted and made again needs a new watch.
             if now_governed != files or any(map(Path.is_dir, changed & _folders(root, files))):
+                files = now_governed
                 break
 
 
-def _settle(keep: Keep, root: Path, deep: bool) -> set[Path] | None:
+def settle(keep: Keep, root: Path, deep: bool) -> set[Path] | None:
     """Let writers finish, so that half a file is not taken for an edit. Returns what to watch."""
-    with keep.store.transaction(write=False) as tx:
-        workspace = workspace_at(tx, root)
-    if workspace is None:
+    try:
+        (manifest,) = exchange.manifests(keep, str(root))
+    except NotFound:
         return None
-    with reading(keep, workspace.soul) as unit:
-        mirror = Mirror(unit, workspace)
-        looks = [mirror.look(path) for path in mirror.paths(Reach.DEEP if deep else Reach.KNOWN)]
-    unsaved = [seen for seen, state in looks if state is State.EDITED and not mirror.is_saved(seen)]
-    if unsaved:
-        wait_until_written([root / seen.path for seen in unsaved])
-    return {name for path in mirror.head.files for name in (root / path, (root / path).resolve())}
+    expected = {**manifest.files, **manifest.saved}
+    seen = following.sightings(manifest, deep).values()
+    if unsaved := [root / s.path for s in seen if s.mark != expected.get(s.path)]:
+        wait_until_written(unsaved)
+    return {name for path in manifest.files for name in (root / path, (root / path).resolve())}
 
 
 def _folders(root: Path, files: set[Path]) -> set[Path]:

@@ -34,7 +34,7 @@ class Survey(Struct, frozen=True):
 
 def survey(folder: Path) -> Survey:
     root = Path(os.path.realpath(folder))
-    if root.exists() and not root.is_dir():
+    if os.path.exists(root) and not os.path.isdir(root):
         raise BadInput(f"{folder} is not a folder.", "Name the folder that holds SOUL.md.")
     sightings: dict[str, Sighting] = {}
     texts: dict[str, str] = {}

@@ -4,20 +4,26 @@ import hashlib
 import hmac
 import os
 import secrets
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from soulkeep.errors import BadInput, NotFound, WrongSecret
-from soulkeep.governance.actors import Role
+from soulkeep.governance.actors import Actor, Role
 from soulkeep.identity.text import require_name
+from soulkeep.memory.scope import check_scopes
 from soulkeep.service.access import changing, reading, require_credential
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store.records import TOKENS, Token
 from soulkeep.store.signing import new_id
 
 ROLES = (Role.HOST, Role.AGENT, Role.PEER, Role.LEAD)
+
+_MAX_LIFETIME = timedelta(days=3653)
 
 
 class TokenInfo(Struct, frozen=True, kw_only=True):
@@ -28,12 +34,17 @@ class TokenInfo(Struct, frozen=True, kw_only=True):
     issued: datetime
     expires: datetime | None
     live: bool
+    also: tuple[str, ...]
+    all_souls: bool
+    scopes: tuple[str, ...]
     token: str | None = None
     """The secret itself, which is shown only when it is issued."""
 
 
 def authenticate(keep: Keep, secret: str) -> Keep:
     """Act as the holder of this token."""
+    if keep.server:
+        return keep.server.holding(keep, secret)
     _, token_id, *_ = *secret.strip().split("_"), ""
     with keep.store.transaction(write=False) as tx:
         token = tx.get(TOKENS, token_id) if token_id.isalnum() else None
@@ -44,16 +55,45 @@ def authenticate(keep: Keep, secret: str) -> Keep:
     return holder
 
 
+@operation
+def whoami(keep: Keep) -> Actor:
+    """Say who the credential belongs to."""
+    with keep.store.transaction(write=False) as tx:
+        require_credential(keep, tx)
+    return keep.actor
+
+
+@operation
 def issue(
-    keep: Keep, soul: str, role: Role, *, name: str | None = None, lifetime: timedelta | None = None
+    keep: Keep,
+    soul: str,
+    role: Role,
+    *,
+    name: str | None = None,
+    lifetime: timedelta | None = None,
+    also: Sequence[str] = (),
+    all_souls: bool = False,
+    scopes: Sequence[str] = (),
 ) -> TokenInfo:
+    """Issue a token for a soul and, for a host, `also` others or all of the operator's."""
+    if (also or all_souls) and role != Role.HOST:
+        raise BadInput("Only a host's token can be for more than one soul.")
+    check_scopes(scopes)
+    others = []
+    for other in also:
+        with reading(keep, other, Role.OPERATOR) as unit:
+            others.append(unit.soul.id)
     with changing(keep, soul, Role.OPERATOR) as unit:
-        return issue_in(unit, role, name, lifetime)
+        all_of = keep.actor.id if all_souls else None
+        reach = {"also": tuple(others), "all_of": all_of, "scopes": tuple(scopes)}
+        return issue_in(unit, role, name, lifetime, **reach)
 
 
 def issue_in(
-    unit: Unit, role: Role, name: str | None = None, lifetime: timedelta | None = None
+    unit: Unit, role: Role, name: str | None = None, lifetime: timedelta | None = None, **reach: Any
 ) -> TokenInfo:
+    if lifetime is not None and not timedelta() < lifetime <= _MAX_LIFETIME:
+        raise BadInput("A token that expires does so within ten years.")
     if role not in ROLES:
         raise BadInput(f"A token's role is one of {', '.join(ROLES)}.")
     token_id = new_id()
@@ -66,27 +106,46 @@ def issue_in(
         sha256=_hash(secret),
         issued=unit.now,
         expires=None if lifetime is None else unit.now + lifetime,
+        **reach,
     )
     unit.tx.put(TOKENS, token)
     unit.record("token.issued", token=token.id, role=role)
     return replace(_info(unit, token), token=secret)
 
 
+@operation
 def tokens(keep: Keep, soul: str) -> list[TokenInfo]:
+    """List a soul's tokens, without their secrets."""
     with reading(keep, soul) as unit:
         found = sorted(unit.tx.each(TOKENS, soul=unit.soul.id), key=lambda token: token.issued)
         return [_info(unit, token) for token in found]
 
 
+@operation
 def revoke(keep: Keep, soul: str, token_id: str) -> TokenInfo:
+    """End a token."""
     with changing(keep, soul, Role.OPERATOR) as unit:
-        token = unit.tx.get(TOKENS, require_name(token_id, "token's id"))
-        if token is None or token.soul != unit.soul.id:
-            raise NotFound(f"{unit.soul.name} has no token with that id.", "See `soul token list`.")
-        token = replace(token, revoked=token.revoked or unit.now)
-        unit.tx.put(TOKENS, token)
-        unit.record("token.revoked", token=token.id)
-        return _info(unit, token)
+        return _info(unit, _revoked(unit, token_id))
+
+
+@operation
+def rotate(keep: Keep, soul: str, token_id: str) -> TokenInfo:
+    """Replace a token with a new one of the same reach and length of life."""
+    with changing(keep, soul, Role.OPERATOR) as unit:
+        old = _revoked(unit, token_id)
+        lifetime = old.expires - old.issued if old.expires else None
+        reach = {"also": old.also, "all_of": old.all_of, "scopes": old.scopes}
+        return issue_in(unit, old.role, old.name, lifetime, **reach)
+
+
+def _revoked(unit: Unit, token_id: str) -> Token:
+    token = unit.tx.get(TOKENS, require_name(token_id, "token's id"))
+    if token is None or token.soul != unit.soul.id:
+        raise NotFound(f"{unit.soul.name} has no token with that id.", "See `soul token list`.")
+    token = replace(token, revoked=token.revoked or unit.now)
+    unit.tx.put(TOKENS, token)
+    unit.record("token.revoked", token=token.id)
+    return token
 
 
 def _hash(secret: str) -> str:
@@ -102,4 +161,7 @@ def _info(unit: Unit, token: Token) -> TokenInfo:
         issued=token.issued,
         expires=token.expires,
         live=token.is_live(unit.now),
+        also=token.also,
+        all_souls=token.all_of is not None,
+        scopes=token.scopes,
     )

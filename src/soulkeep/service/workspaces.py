@@ -9,19 +9,27 @@ from soulkeep.errors import BadInput, Conflict, NotAuthorized
 from soulkeep.governance.actors import Role
 from soulkeep.service.access import changing
 from soulkeep.service.keep import Keep, Unit
-from soulkeep.service.lookup import as_path, soul_in, workspace_at, workspaces_of
+from soulkeep.service.lookup import folders_named_by, soul_in, workspace_at, workspaces_of
+from soulkeep.service.operation import operation
 from soulkeep.store.records import PUBLICATIONS, WORKSPACES, Publication, Published, Workspace
 from soulkeep.store.signing import new_id
 from soulkeep.workspace import pointer
 from soulkeep.workspace.disk import look
+from soulkeep.workspace.machines import is_elsewhere
+from soulkeep.workspace.pointer import Pointer
 
 
 class Released(Struct, frozen=True):
     soul: str
-    folders: list[str]
+    folders: list[Path]
 
 
-def attach(unit: Unit, root: Path, holding: Mapping[str, str] | None = None) -> Workspace:
+def attach(
+    unit: Unit,
+    root: Path,
+    holding: Mapping[str, str] | None = None,
+    pointed: Pointer | None = None,
+) -> Workspace:
     """The soul's workspace at `root`, new if need be. `holding` is the texts just adopted there."""
     resident = soul_in(unit.tx, root)
     if resident and resident.id != unit.soul.id:
@@ -32,14 +40,15 @@ def attach(unit: Unit, root: Path, holding: Mapping[str, str] | None = None) -> 
         raise NotAuthorized(f"{unit.soul.name} is released, and only its operator can sync it.")
     workspace = Workspace(new_id(), unit.soul.id, str(root), unit.now)
     if holding is None:
-        version, bases = _last_followed(unit, root)
+        version, bases = _last_followed(unit, pointed or pointer.read_pointer(root))
     else:
         version, bases = (
             0,
             {path: unit.tx.put_text(unit.soul.id, holding[path]) for path in holding},
         )
-    present = (seen for path in bases if (seen := look(root, path)).placement)
-    files = {seen.path: Published(bases[seen.path], seen.placement) for seen in present}
+    placements = {path: look(root, path).placement for path in bases}
+    present = [path for path in bases if placements[path] or is_elsewhere(root)]
+    files = {path: Published(bases[path], placements[path]) for path in present}
     unit.tx.put(WORKSPACES, workspace)
     unit.tx.put(PUBLICATIONS, Publication(workspace.id, unit.soul.id, version, files))
     if unit.soul.released:
@@ -50,6 +59,15 @@ def attach(unit: Unit, root: Path, holding: Mapping[str, str] | None = None) -> 
 
 def release(keep: Keep, soul: str) -> Released:
     """Stop governing the folder that `soul` names, or all of them. Files and history stay."""
+    released = detach(keep, soul)
+    for folder in released.folders if keep.server else ():
+        pointer.remove_pointer(folder)
+    return released
+
+
+@operation
+def detach(keep: Keep, soul: str) -> Released:
+    """Stop governing the folder that `soul` names, or all of them."""
     with changing(keep, soul, Role.OPERATOR) as unit:
         root, workspaces = named_root(unit, soul), workspaces_of(unit.tx, unit.soul.id)
         leaving = [w for w in workspaces if root is None or w.root == str(root)]
@@ -60,20 +78,21 @@ def release(keep: Keep, soul: str) -> Released:
         unit.record("workspace.released", workspaces=ids)
     for workspace in leaving:
         pointer.remove_pointer(Path(workspace.root))
-    return Released(unit.soul.id, [workspace.root for workspace in leaving])
+    return Released(unit.soul.id, [Path(workspace.root) for workspace in leaving])
 
 
 def named_root(unit: Unit, reference: str) -> Path | None:
     """The workspace folder that a reference to the soul names, if it names one."""
     if reference == unit.soul.id:
         return None
-    path = as_path(reference)
     is_name = reference.casefold() == unit.soul.folded_name
-    folders = (path,) if is_name else (path, *path.parents)
+    folders = folders_named_by(reference, not unit.keep.is_client, inside=not is_name)
     return next((f for f in folders if (s := soul_in(unit.tx, f)) and s.id == unit.soul.id), None)
 
 
 def make_folder(folder: Path) -> Path:
+    if is_elsewhere(folder):
+        return folder
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -81,9 +100,8 @@ def make_folder(folder: Path) -> Path:
     return folder.resolve()
 
 
-def _last_followed(unit: Unit, root: Path) -> tuple[int, dict[str, str]]:
+def _last_followed(unit: Unit, pointed: Pointer | None) -> tuple[int, dict[str, str]]:
     """A folder that was copied or moved says which version it had reached."""
-    pointed = pointer.read_pointer(root)
     if not (pointed and pointed.soul == unit.soul.id and 1 <= pointed.version <= unit.soul.head):
         return 0, {}
     files = unit.version(pointed.version).files

@@ -64,6 +64,16 @@ class Token(Struct, frozen=True, kw_only=True):
     issued: datetime
     expires: datetime | None = None
     revoked: datetime | None = None
+    also: tuple[str, ...] = ()
+    """Further souls that it reaches."""
+    all_of: str | None = None
+    """An operator, all of whose souls it reaches."""
+    scopes: tuple[str, ...] = ()
+    """If any, it reads only memories within them."""
+
+    def reaches(self, soul: SoulRecord) -> bool:
+        is_listed = soul.id in (self.soul, *self.also)
+        return is_listed or (self.all_of is not None and self.all_of == soul.operator)
 
     @property
     def actor(self) -> Actor:
@@ -71,6 +81,30 @@ class Token(Struct, frozen=True, kw_only=True):
 
     def is_live(self, now: datetime) -> bool:
         return self.revoked is None and (self.expires is None or now < self.expires)
+
+
+class Session(Struct, frozen=True):
+    """Unsealed: a row is of use only with the operator's key, which no forger has to put in it."""
+
+    id: str
+    operator: str
+    expires: datetime
+    key: LockedKey
+
+
+class Request(Struct, frozen=True):
+    """A request that has taken effect, so that a retry of it does not."""
+
+    id: str
+    at: datetime
+
+
+class Lock(Struct, frozen=True):
+    """The store is locked. `earlier` has each path's mode, owner and group, to give them back."""
+
+    id: str
+    earlier: dict[str, tuple[int, int, int]]
+    token: str = ""
 
 
 class Workspace(Struct, frozen=True):
@@ -103,7 +137,7 @@ class Publication(Struct, frozen=True):
     files: dict[str, Published] = {}
 
 
-SOULS = Table("souls", SoulRecord, "folded_name", "operator")
+SOULS = Table("souls", SoulRecord, "folded_name", "operator", "paused_until")
 VERSIONS = Table("versions", Version, "soul", "number", "core", "counted", "due_at")
 PROPOSALS = Table(
     "proposals",
@@ -119,5 +153,8 @@ OUTCOMES = Table(
 OPERATORS = Table("operators", Operator)
 TOKENS = Table("tokens", Token, "soul")
 MEMBERSHIPS = Table("memberships", Membership, "operator", "fleet")
+SESSIONS = Table("sessions", Session, "operator", "expires", sealed=False)
+REQUESTS = Table("requests", Request, "at", sealed=False)
+LOCKS = Table("locks", Lock)
 WORKSPACES = Table("workspaces", Workspace, "soul", "root")
 PUBLICATIONS = Table("publications", Publication, "soul", "version", sealed=False)

@@ -2,27 +2,33 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from copy import copy
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from soulkeep.errors import StoreError
-from soulkeep.governance.actors import SYSTEM
+from soulkeep.errors import AlreadyDone, StoreError
+from soulkeep.governance.actors import SYSTEM, Actor
 from soulkeep.store import schema
 from soulkeep.store.database import Database
+from soulkeep.store.records import REQUESTS, Request
 from soulkeep.store.signing import Signer, new_id
 from soulkeep.store.sqlite import SQLite
+from soulkeep.store.table import Range
 from soulkeep.store.transaction import Transaction
 
 DATABASE_FILE = "soulkeep.db"
 KEY_FILE = "journal.key"
+
+_REQUESTS_KEPT = timedelta(days=1)
 
 
 class Store:
     def __init__(self, home: Path, now: datetime) -> None:
         self.home = home
         self._key: Signer | None = None
+        self._before_commit: Callable[[Transaction], None] = lambda _: None
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with _exclusively(home) as folder:
@@ -38,7 +44,25 @@ class Store:
         with self.database.transaction(write=write) as connection:
             transaction = Transaction(connection)
             yield transaction
+            self._before_commit(transaction)
             transaction.finish(self.key)
+
+    def only_once(self, request_id: str, actor: Actor, now: datetime) -> "Store":
+        """This store, but the actor's first write also records the request, or finds it done."""
+        view = copy(self)
+
+        def claim(transaction: Transaction) -> None:
+            if actor.id not in transaction.actors:
+                return
+            if transaction.get(REQUESTS, request_id):
+                raise AlreadyDone("This request has already taken effect, and its answer was lost.")
+            old = transaction.find(REQUESTS, "at", 10, at=Range(high=now - _REQUESTS_KEPT))
+            transaction.delete(REQUESTS, *(request.id for request in old))
+            transaction.put(REQUESTS, Request(request_id, now))
+            view._before_commit = self._before_commit
+
+        view._key, view._before_commit = self.key(), claim
+        return view
 
     def key(self) -> Signer:
         """The key that signs this store's journal."""

@@ -74,7 +74,7 @@ def placeholders(count: int) -> str:
 
 def column_value(value: object) -> object:
     if isinstance(value, datetime):
-        return (value - _EPOCH) // _MICROSECOND
+        return (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // _MICROSECOND
     if isinstance(value, bool):
         return int(value)
     return str(value) if isinstance(value, str) else value
@@ -103,4 +103,4 @@ def where(filters: Mapping[str, object]) -> tuple[str, list[object]]:
 def ordering(order: str | None, limit: int | None) -> str:
     """`order` is a column, with a minus sign for descending."""
     by = f" ORDER BY {order.lstrip('-')}{' DESC' * order.startswith('-')}" if order else ""
-    return by if limit is None else f"{by} LIMIT {limit:d}"
+    return by if limit is None else f"{by} LIMIT {max(limit, 0):d}"

@@ -121,6 +121,11 @@ class Transaction:
     ) -> Iterator[StoredEvent]:
         return (stored for _, stored in journal.read(self.connection, filters, order, limit))
 
+    @property
+    def actors(self) -> set[str]:
+        """The ids of those who have caused an event so far."""
+        return {event.actor for event, _ in self._events}
+
     def finish(self, store_key: Callable[[], Signer]) -> None:
         if self._seals:
             raise AssertionError(f"No event vouches for the writes to {', '.join(self._seals)}.")

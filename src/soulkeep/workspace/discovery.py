@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from soulkeep.identity.files import HOST_FOLDERS, FileKind, is_loaded_by_name, kind_of
-from soulkeep.identity.imports import imports_of, leaves_workspace
+from soulkeep.identity.imports import imports_within
 from soulkeep.workspace.pointer import FILE as POINTER
 
 MAX_DEPTH = 8
@@ -36,13 +36,7 @@ def is_discoverable(root: Path, path: str) -> bool:
 
 def imported(root: Path, texts: Mapping[str, str]) -> list[str]:
     """The files in the workspace that these texts import."""
-    return [
-        name
-        for path, text in texts.items()
-        if kind_of(path) is FileKind.INSTRUCTIONS
-        for name in imports_of(path, text)
-        if not leaves_workspace(name) and os.path.isfile(root / name)  # noqa: PTH113 - never raises
-    ]
+    return [name for name in imports_within(texts) if os.path.isfile(root / name)]
 
 
 def newcomers(root: Path, found: Iterable[str], governed: Iterable[str]) -> list[str]:

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+SERVER_FILE = "server.json"
+"""Left in the home folder by `soul lock`, in place of the store."""
+
 
 def default_home() -> Path:
     if chosen := os.environ.get("SOULKEEP_HOME"):

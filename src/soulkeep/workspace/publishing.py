@@ -65,12 +65,6 @@ def replace_file(
     _swap_in(file, create, last_check)
 
 
-def set_aside(root: Path, seen: Sighting, label: str) -> Path:
-    """Keep something that the store cannot hold, such as bytes that are not text, beside it."""
-    file = root / seen.path
-    return file.rename(file.with_name(f"{file.name}.saved-{label}"))
-
-
 def _swap_in(file: Path, create: Callable[[Path], None], last_check: Callable[[], None]) -> None:
     # One fixed name, so that what a crash leaves behind is cleared by the next attempt.
     temporary = file.with_name(f".{file.name}.soulkeep-new")

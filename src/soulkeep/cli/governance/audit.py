@@ -63,10 +63,11 @@ def audit(
 )
 def checkpoint(call: Call, output: Path | None) -> None:
     """Sign the journal's head. Keep the result where the agent cannot reach it."""
-    signed = service.checkpoint(call.keep, output)
+    signed = service.checkpoint(call.keep)
     if output is None:
         print_json(signed)
     else:
+        service.write_checkpoint(signed, output)
         call.show(signed, lambda _: say(f"Wrote a checkpoint of event {signed.seq} to {output}."))
 
 

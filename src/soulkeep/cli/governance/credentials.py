@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from typing import Any
 
 import click
 
@@ -50,9 +51,14 @@ def token() -> None:
 @click.option("--role", type=click.Choice([role.value for role in tokens.ROLES]), required=True)
 @click.option("--name", help="What the audit calls its holder.")
 @click.option("--expires", type=duration, metavar="TIME", help="By default, never.")
-def issue(call: Call, soul: str, role: str, name: str | None, expires: timedelta | None) -> None:
-    """Issue a token for one soul. Its holder sets SOULKEEP_TOKEN."""
-    issued = tokens.issue(call.operator(soul), soul, Role(role), name=name, lifetime=expires)
+@click.option("--also", metavar="SOUL", multiple=True, help="For a host: another soul to reach.")
+@click.option(
+    "--all-souls", is_flag=True, help="For a host: all of yours, and the right to add more."
+)
+@click.option("--scope", "scopes", multiple=True, help="Read only memories within this scope.")
+def issue(call: Call, soul: str, role: str, expires: timedelta | None, **terms: Any) -> None:
+    """Issue a token. Its holder sets SOULKEEP_TOKEN."""
+    issued = tokens.issue(call.operator(soul), soul, Role(role), lifetime=expires, **terms)
     call.show(issued, lambda _: _secret(issued.token))
 
 
@@ -69,6 +75,15 @@ def list_tokens(call: Call, soul: str) -> None:
 def revoke(call: Call, soul: str, token_id: str) -> None:
     """End a token."""
     call.show(tokens.revoke(call.operator(soul), soul, token_id), lambda ended: _tokens([ended]))
+
+
+@command("soul token rotate Aria 9be41d07c2aa", group=token)
+@soul_argument
+@click.argument("token_id", metavar="ID")
+def rotate(call: Call, soul: str, token_id: str) -> None:
+    """End a token, and issue another like it."""
+    issued = tokens.rotate(call.operator(soul), soul, token_id)
+    call.show(issued, lambda _: _secret(issued.token))
 
 
 @click.group()

@@ -53,7 +53,7 @@ def release(call: Call, soul: str) -> None:
     keep = call.operator(soul)
     call.confirm(f"Stop governing {soul}?")
     released = workspaces.release(keep, soul)
-    call.show(released, lambda _: say("Released", ", ".join(released.folders) or soul))
+    call.show(released, lambda _: say("Released", ", ".join(map(str, released.folders)) or soul))
 
 
 def _checked(checked: Checked) -> None:

@@ -1,5 +1,6 @@
 """Reporting how the agent's work went."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -8,7 +9,26 @@ from soulkeep.cli.kit import Call, command
 from soulkeep.cli.params import session_option, soul_argument
 from soulkeep.cli.terminal import counted, paint, say
 from soulkeep.governance.evidence import Origin, Signal
+from soulkeep.service.keep import Keep
 from soulkeep.service.outcomes import Recorded, record_outcome
+
+_REPORTING = (
+    click.option("--context", help="The kind of task."),
+    click.option("--memory", metavar="ID", help="The memory that it tells of."),
+    click.option(
+        "--outside", "from_outside", is_flag=True, help="It came from a web page or the like."
+    ),
+    click.option(
+        "--operator", is_flag=True, help="Ask for the passphrase, and report as the operator."
+    ),
+    session_option,
+)
+
+
+def reporting_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_REPORTING):
+        function = option(function)
+    return function
 
 
 @command(
@@ -20,31 +40,27 @@ from soulkeep.service.outcomes import Recorded, record_outcome
 @click.option(
     "--signal", type=click.Choice([s.value for s in Signal]), default=Signal.COMPLETION.value
 )
-@click.option("--context", help="The kind of task.")
 @click.option("--count", type=int, default=1, help="How many like outcomes.")
 @click.option("--tag", help="The behavior shown, by which a proposal can cite this.")
 @click.option("--note", help="What happened.")
-@click.option("--memory", metavar="ID", help="The memory that it tells of.")
-@click.option(
-    "--outside", "from_outside", is_flag=True, help="It came from a web page or the like."
-)
-@click.option(
-    "--operator", is_flag=True, help="Ask for the passphrase, and report as the operator."
-)
-@session_option
+@reporting_options
 def outcome(call: Call, soul: str, result: str, operator: bool, **details: Any) -> None:
     """Record an outcome, as evidence and for observation.
 
     It counts only with the operator's passphrase or a host's SOULKEEP_TOKEN. Otherwise it is the
     agent's claim, which reviewers see and which satisfies no gate.
     """
+    keep = reporter(call, soul, operator)
+    call.show(record_outcome(keep, soul, result == "success", **details), show_recorded)
+
+
+def reporter(call: Call, soul: str, operator: bool) -> Keep:
     has_token = call.keep.actor.soul is not None
     as_operator = operator or (call.scripted_passphrase and not has_token)
-    keep = call.operator(soul) if as_operator else call.keep
-    call.show(record_outcome(keep, soul, result == "success", **details), _recorded)
+    return call.operator(soul) if as_operator else call.keep
 
 
-def _recorded(recorded: Recorded) -> None:
+def show_recorded(recorded: Recorded) -> None:
     say(f"Recorded {counted(recorded.count, 'outcome')} of {recorded.origin} origin: {recorded.id}")
     if recorded.origin is Origin.AGENT:
         say("It is the agent's own claim, so it satisfies no gate. To report it, add --operator.")

@@ -20,8 +20,7 @@ from soulkeep.cli.params import (
 from soulkeep.cli.terminal import show_diff, warn
 from soulkeep.errors import NotFound
 from soulkeep.governance.proposal import Status
-from soulkeep.service import owner, rollbacks
-from soulkeep.service.access import locate_proposal
+from soulkeep.service import guard, owner, proposals, rollbacks
 from soulkeep.service.answers import Answer
 
 _reason_option = click.option("--reason", help="Why, for the history.")
@@ -83,13 +82,11 @@ def edit(
 def accept(call: Call, reference: str, file: str | None, reason: str | None, dry_run: bool) -> None:
     """Make a saved outside edit your own: the one named, or the soul's latest."""
     try:
-        proposal = locate_proposal(call.local, reference)
+        saved, soul = reference, proposals.show(call.local, reference).soul
     except NotFound:
-        proposal = locate_proposal(
-            call.local, owner.latest_outside_edit(call.local, reference, file)
-        )
-    keep = call.operator(proposal.soul)
-    _preview_then(call, partial(owner.accept, keep, proposal.id, reason=reason), dry_run)
+        guard.check(call.local, reference)
+        saved, soul = owner.latest_outside_edit(call.local, reference, file), reference
+    _preview_then(call, partial(owner.accept, call.operator(soul), saved, reason=reason), dry_run)
 
 
 @command("soul rollback Aria --to 3", "soul rollback Aria --change 5")

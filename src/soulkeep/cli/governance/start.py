@@ -60,7 +60,7 @@ def adopt(
     except SoulkeepError:
         show_secrets(secrets, err=True)  # The operator exists all the same.
         raise
-    shown = msgspec.to_builtins(adopted) | msgspec.to_builtins(secrets or {})
+    shown = msgspec.to_builtins(adopted, enc_hook=str) | msgspec.to_builtins(secrets or {})
     call.show(shown, lambda _: _adopted(adopted, secrets))
     asks = adopted.edit_policies and call.is_interactive and not call.as_json
     if asks and click.confirm("Put those edit policies into force?", err=True):
@@ -69,6 +69,8 @@ def adopt(
 
 def become_operator(call: Call) -> tuple[Keep, Secrets | None]:
     """The operator whose passphrase is given, or else a new one."""
+    if server := call.local.server:
+        return server.signed_in(call.local, call.passphrase("Operator passphrase"), None), None
     passphrase = call.scripted_passphrase
     asks = passphrase is None and call.is_interactive
     while asks and operators.anyone_enrolled(call.keep):

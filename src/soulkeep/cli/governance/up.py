@@ -1,6 +1,6 @@
 """The main job: keep a workspace under guard."""
 
-import signal
+from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
 
@@ -10,26 +10,35 @@ from soulkeep.cli.governance import views
 from soulkeep.cli.governance.start import adopt, preset_option
 from soulkeep.cli.kit import Call, command, print_json
 from soulkeep.cli.params import FOLDER
+from soulkeep.cli.server.serve import announce, port_option, until_signalled
 from soulkeep.cli.terminal import complain, paint, say
 from soulkeep.hosts.setup.upkeep import repaired
 from soulkeep.service import adoption, guard, history, sentry
 from soulkeep.service.guard import Checked
+from soulkeep.web.listening import Settings, serving
 
 
 @command("soul up my-agent", "soul up ~/.openclaw/workspace")
 @click.argument("folder", metavar="DIR", type=FOLDER)
 @preset_option
-def up(call: Call, folder: Path, preset: str) -> None:
-    """Guard a workspace until stopped, adopting it first if need be."""
+@port_option
+def up(call: Call, folder: Path, preset: str, port: int | None) -> None:
+    """Guard a workspace and serve its dashboard, adopting it first if need be."""
     if adoption.adopted_in(call.keep, folder) is None:
         adopt(call, folder, preset)
-    root, stop = folder.resolve(), Event()
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, lambda *_: stop.set())
+    stop = until_signalled()
+    with ExitStack() as running:
+        if call.local.server is None:
+            server = serving(call.local, Settings(port=port), stop, complain)
+            announce(call, running.enter_context(server))
+        _guard(call, folder.resolve(), stop)
+
+
+def _guard(call: Call, root: Path, stop: Event) -> None:
     checked, trouble = repaired(call.keep, str(root), guard.check(call.keep, str(root))), ""
     _report(call, checked, None)
     if not call.as_json:
-        say(paint(f"\nGuarding {root}.", "green", bold=True), "Press Ctrl-C to stop.")
+        say(paint(f"Guarding {root}.", "green", bold=True), "Press Ctrl-C to stop.")
     for result in sentry.watch(call.keep, root, stop):
         if isinstance(result, Checked):
             result = repaired(call.keep, str(root), result)

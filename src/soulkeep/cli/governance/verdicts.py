@@ -6,7 +6,6 @@ from soulkeep.cli.governance import views
 from soulkeep.cli.kit import Call, command
 from soulkeep.governance.proposal import Effect, Gate, Status
 from soulkeep.service import approvals, proposals, reviews
-from soulkeep.service.access import locate_proposal
 
 
 @command("soul approve 3f9c2a7d41be", 'soul approve 3f9c --override "Fixes a live incident"')
@@ -39,7 +38,7 @@ def approve(
 @click.option("--reason", required=True, help="The agent is told this.")
 def reject(call: Call, proposal: str, reason: str) -> None:
     """Turn a proposal down."""
-    keep = call.operator(locate_proposal(call.local, proposal).soul)
+    keep = call.operator(proposals.show(call.local, proposal).soul)
     call.show(approvals.reject(keep, proposal, reason), views.verdict)
 
 

@@ -1,6 +1,6 @@
 """How large a prompt may be, and how its size is measured."""
 
-from collections.abc import Callable
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -17,12 +17,17 @@ class OverBudget(TooLarge):
 
 class Budget(Struct, frozen=True):
     limit: int = DEFAULT_TOKENS
-    count: Callable[[str], int] = estimate_tokens
-    unit: str = "tokens"
+    counter: Any = None
+    """A function from text to size, in place of the unit's own. It cannot be sent to a server."""
+    unit: Literal["tokens", "characters"] = "tokens"
     boundaries: tuple[int, ...] = (800, 2000, 6000, 8000)
     """Where each tier ends, counted from the start of the prompt, when the files compete."""
 
     @classmethod
     def of_characters(cls, limit: int) -> "Budget":
         boundaries = tuple(tokens * _CHARACTERS_PER_TOKEN for tokens in cls().boundaries)
-        return cls(limit, len, "characters", boundaries)
+        return cls(limit, None, "characters", boundaries)
+
+    def count(self, text: str) -> int:
+        own = len if self.unit == "characters" else estimate_tokens
+        return int((self.counter if callable(self.counter) else own)(text))

@@ -29,10 +29,12 @@ CREATE TABLE souls (
     id TEXT PRIMARY KEY,
     folded_name TEXT NOT NULL,
     operator TEXT,
+    paused_until BIGINT,
     body TEXT NOT NULL,
     salt TEXT NOT NULL
 );
 CREATE INDEX souls_by_name ON souls (folded_name);
+CREATE INDEX souls_by_pause ON souls (paused_until) WHERE paused_until IS NOT NULL;
 
 CREATE TABLE versions (
     id TEXT PRIMARY KEY,

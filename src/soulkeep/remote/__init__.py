@@ -1,0 +1,1 @@
+"""Reaching a store through its server."""

@@ -1,0 +1,31 @@
+"""Proposals that could not be sent. They are kept on disk, and go out with the next call."""
+
+from collections.abc import Callable
+from pathlib import Path
+from time import time_ns
+
+from soulkeep.identity.text import sha256
+from soulkeep.workspace.publishing import replace_file
+
+
+class Outbox:
+    def __init__(self, home: Path, url: str, credential: str) -> None:
+        """One for each credential, so that a proposal is never sent in another's name."""
+        self._folder = home / "outbox" / sha256(f"{url} {credential}")[:16]
+
+    def keep(self, request_id: str, body: bytes) -> Path:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file = self._folder / f"{time_ns()}-{request_id}.json"
+        replace_file(file, body)
+        return file
+
+    def flush(self, send: Callable[[str, bytes], bool]) -> None:
+        """Oldest first. One that the server cannot take is set aside, never deleted."""
+        for file in sorted(self._folder.glob("*.json")):
+            try:
+                if send(file.stem.partition("-")[2], file.read_bytes()):
+                    file.unlink()
+                else:
+                    file.rename(file.with_suffix(".failed"))
+            except FileNotFoundError:
+                continue  # Another process sent it. Its id stops it from applying twice.

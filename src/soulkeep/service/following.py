@@ -1,0 +1,81 @@
+"""The client's half: keeping this machine's workspaces in step with a server."""
+
+from pathlib import Path
+
+from soulkeep.errors import BadInput, Conflict, PublishError
+from soulkeep.identity.imports import is_inside_workspace
+from soulkeep.service import exchange
+from soulkeep.service.exchange import Manifest
+from soulkeep.service.keep import Keep
+from soulkeep.service.reconcile import OutsideEdit
+from soulkeep.service.workspaces import make_folder
+from soulkeep.workspace.disk import Sighting
+from soulkeep.workspace.folder import LocalFolder
+from soulkeep.workspace.machines import is_elsewhere
+from soulkeep.workspace.pointer import read_pointer
+from soulkeep.workspace.snapshot import Glimpse
+
+# One round saves and restores, and the next confirms. Others are for a change that lands meanwhile.
+_ROUNDS = 5
+
+
+def joined(keep: Keep, soul: str, folder: Path) -> Manifest:
+    root = make_folder(folder)
+    return exchange.join(keep, soul, root, read_pointer(root))
+
+
+def is_ours(manifest: Manifest) -> bool:
+    return not manifest.served and not is_elsewhere(manifest.root)
+
+
+def follow(
+    keep: Keep, manifest: Manifest, *, deep: bool, restore: bool = False
+) -> list[OutsideEdit]:
+    """Nothing on disk is replaced until the server has said that it is saved."""
+    folder, found = LocalFolder(make_folder(manifest.root)), dict[str, OutsideEdit]()
+    for _ in range(_ROUNDS):
+        seen = sightings(manifest, deep)
+        if manifest.in_step and all(s.mark == manifest.files.get(p) for p, s in seen.items()):
+            folder.point_to(manifest.pointer)
+            break
+        glimpses = {path: _glimpse(folder, manifest, sighting) for path, sighting in seen.items()}
+        try:
+            reply = exchange.exchange(keep, manifest.soul, manifest.root, glimpses, restore)
+            found |= {change.file: change for change in reply.changes}
+            for path, text in reply.writes.items():
+                _write(folder, seen[path], text)
+            if not reply.writes:
+                folder.point_to(reply.pointer or manifest.pointer)
+                break
+        except Conflict:
+            pass
+        manifest = joined(keep, manifest.soul, manifest.root)
+    return list(found.values())
+
+
+def sightings(manifest: Manifest, deep: bool) -> dict[str, Sighting]:
+    if not all(map(is_inside_workspace, [*manifest.files, *manifest.imports])):
+        raise BadInput("The server named a file outside the workspace.")
+    folder = LocalFolder(manifest.root)
+    paths = [*manifest.files, *folder.newcomers(manifest.files, manifest.imports, deep)]
+    return {path: folder.look(path) for path in paths}
+
+
+def _glimpse(folder: LocalFolder, manifest: Manifest, seen: Sighting) -> Glimpse:
+    if seen.mark == manifest.files.get(seen.path):
+        return Glimpse(seen.mark)
+    problem = str(seen.problem) if seen.problem else None
+    return Glimpse(seen.mark, seen.text, problem, folder.is_tracked(seen.path))
+
+
+def _write(folder: LocalFolder, seen: Sighting, text: str | None) -> None:
+    # With no record of which links are the owner's, only those within the workspace are followed.
+    placement = seen.placement
+    if placement and not Path(placement.target or folder.root).is_relative_to(folder.root):
+        placement = placement._replace(target=None)
+    try:
+        folder.write(seen, text, placement and placement._replace(inode=None))
+    except OSError as error:
+        raise PublishError(
+            f"{folder.root / seen.path} cannot be written ({error.strerror})."
+        ) from None

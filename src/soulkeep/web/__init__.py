@@ -1,0 +1,1 @@
+"""The server: an HTTP API, MCP over HTTP, and the dashboard."""

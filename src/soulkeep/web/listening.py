@@ -1,0 +1,104 @@
+"""Running the app, and the work that needs no request."""
+
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event, Thread
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulkeep.errors import BadInput, SoulkeepError
+from soulkeep.service.access import catch_up_all
+from soulkeep.service.keep import Keep
+
+DEFAULT_PORT = 7685
+DEFAULT_RATE = 1_000
+
+_CHORE_SECONDS = 2.0
+
+
+class Settings(Struct, frozen=True):
+    host: str = "127.0.0.1"
+    port: int | None = None
+    """None is the default port or, if that is taken, any free one."""
+    allowed_hosts: tuple[str, ...] = ()
+    rate: float = DEFAULT_RATE
+    certificate: Path | None = None
+    key: Path | None = None
+
+
+@contextmanager
+def serving(
+    keep: Keep, settings: Settings, stop: Event, report: Callable[[SoulkeepError], None]
+) -> Iterator[str]:
+    """Serve from other threads, and yield the address. A failure sets `stop`."""
+    with _listen(settings) as listener:
+        threads = [
+            Thread(target=_answer, args=(keep, settings, listener, stop)),
+            Thread(target=_do_chores, args=(keep, stop, report)),
+        ]
+        for thread in threads:
+            thread.start()
+        try:
+            host, port = listener.getsockname()[:2]
+            scheme = "https" if settings.certificate else "http"
+            yield f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
+        finally:
+            stop.set()
+            for thread in threads:
+                thread.join()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    """Connections queue from this moment, while the app is still loading."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    port = DEFAULT_PORT if settings.port is None else settings.port
+    try:
+        listener = socket.create_server((settings.host, port), family=family, backlog=2048)
+    except OSError as error:
+        if settings.port is None:
+            return _listen(replace(settings, port=0))
+        raise BadInput(f"Cannot listen on {settings.host} port {port}: {error.strerror}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _answer(keep: Keep, settings: Settings, listener: socket.socket, stop: Event) -> None:
+    import uvicorn
+
+    from soulkeep.web.app import build_app
+
+    class Server(uvicorn.Server):
+        async def on_tick(self, counter: int) -> bool:
+            return await super().on_tick(counter) or stop.is_set()
+
+    try:
+        config = uvicorn.Config(
+            build_app(keep, settings.allowed_hosts, settings.rate),
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            # Any local process could otherwise name itself a new client, and dodge the limits.
+            proxy_headers=False,
+            timeout_graceful_shutdown=5,
+            ssl_certfile=settings.certificate,
+            ssl_keyfile=settings.key,
+        )
+        Server(config).run([listener])
+    finally:
+        stop.set()
+
+
+def _do_chores(keep: Keep, stop: Event, report: Callable[[SoulkeepError], None]) -> None:
+    trouble = ""
+    while not stop.wait(_CHORE_SECONDS):
+        try:
+            catch_up_all(keep)
+            trouble = ""
+        except SoulkeepError as error:
+            if str(error) != trouble:
+                report(error)
+            trouble = str(error)

@@ -1,0 +1,49 @@
+"""MCP over streamable HTTP. The token says which soul, and it has an agent's authority only."""
+
+from functools import lru_cache
+from time import time
+from typing import TYPE_CHECKING
+
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from soulkeep.errors import NotAuthorized
+from soulkeep.service.access import lowered
+from soulkeep.web.door import Door, bearer
+
+if TYPE_CHECKING:
+    from mcp.server import MCPServer
+
+# The transport is stateless, so an hour of one token's calls stands for an agent session.
+_SESSION_SECONDS = 3600
+
+
+class McpEndpoint:
+    def __init__(self, door: Door) -> None:
+        self._door = door
+        self._server_for = lru_cache(maxsize=1024)(self._build)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        server = await to_thread.run_sync(self._admit, bearer(Request(scope)))
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        # The shield has checked Host and Origin already, against this server's own settings.
+        checked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        app = server.streamable_http_app(
+            stateless_http=True, json_response=True, transport_security=checked
+        )
+        async with app.router.lifespan_context(app):
+            await app(dict(scope), receive, send)
+
+    def _admit(self, token: str) -> "MCPServer":
+        self._door.admit(token)
+        return self._server_for(token, int(time() // _SESSION_SECONDS))
+
+    def _build(self, token: str, hour: int) -> "MCPServer":
+        from soulkeep.mcp.server import build
+
+        keep = self._door.admit(token)
+        if keep.actor.soul is None:
+            raise NotAuthorized("MCP is for agents.", "Use a token from `soul token issue`.")
+        return build(keep.acting_as(lowered(keep.actor)), keep.actor.soul, token)
