@@ -1,7 +1,7 @@
 """What a soul is born from, and the SOUL.md that holds it from then on."""
 
 import io
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -57,13 +57,6 @@ def soul_text(blueprint: Blueprint) -> str:
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.dump({key: value for key, value in form.items() if value}, written)
     return f"---\n{written.getvalue()}---\n\n# {blueprint.name}\n"
-
-
-def values_in(form: dict[str, Any]) -> list[str]:
-    """The values that a structured form lists, with or without weights."""
-    commitments = form.get("operating_commitments")
-    listed = form.get("values") or (isinstance(commitments, dict) and commitments.get("values"))
-    return [str(value) for value in listed] if isinstance(listed, list | dict) else []
 
 
 def with_setting(document: Document, path: tuple[str, ...], value: str | float) -> str | None:

@@ -4,13 +4,13 @@ from importlib.metadata import version
 
 from mcp.server import MCPServer
 
-from soulkeep.mcp import fleet, identity, motivation, proposals
+from soulkeep.mcp import context, fleet, growth, identity, memory, motivation, proposals, psyche
 from soulkeep.mcp.session import Session
 from soulkeep.service.access import reading
 from soulkeep.service.keep import Keep
 
 # Each topic is a module with `register(session)`.
-_TOPICS = (identity, proposals, fleet, motivation)
+_TOPICS = (identity, proposals, memory, psyche, context, fleet, motivation, growth)
 
 _INSTRUCTIONS = (
     "Your identity is governed. Read it with soul_prompt unless it is already in your context, "

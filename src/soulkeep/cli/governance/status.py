@@ -1,17 +1,21 @@
 """Where souls stand."""
 
+from msgspec.structs import asdict
+
 from soulkeep.cli.kit import Call, command
 from soulkeep.cli.params import soul_argument
 from soulkeep.cli.terminal import counted, paint, say, table, when
 from soulkeep.service import overview
 from soulkeep.service.overview import DriftReport, Listed, Overview
+from soulkeep.service.psyche import state
 
 
 @command("soul status Aria", "soul status .")
 @soul_argument
 def status(call: Call, soul: str) -> None:
     """Show a soul's version, waiting proposals, drift and alerts."""
-    call.show(overview.status(call.keep, soul), _status)
+    found, vitals = overview.status(call.keep, soul), state.vitals(call.keep, soul)
+    call.show(asdict(found) | asdict(vitals), lambda _: _status(found, vitals))
 
 
 @command("soul list", name="list")
@@ -27,7 +31,7 @@ def drift(call: Call, soul: str) -> None:
     call.show(overview.drift(call.keep, soul), lambda report: table(_drift_rows(report)))
 
 
-def _status(soul: Overview) -> None:
+def _status(soul: Overview, vitals: state.Vitals) -> None:
     say(paint(soul.name, bold=True), paint(soul.id, dim=True))
     rows: list[tuple[str, object]] = [
         ("Version", f"{soul.version} ({soul.sha256[:12]})"),
@@ -35,6 +39,8 @@ def _status(soul: Overview) -> None:
         ("Policy", soul.preset),
         ("Files", ", ".join(soul.files)),
         ("Size", f"about {soul.tokens:,} of {soul.budget:,} tokens"),
+        ("Mood", "retired" if vitals.retired else f"{vitals.mood}, energy {vitals.energy}%"),
+        ("Memories", f"{vitals.memories:,}"),
         ("Waiting", paint(counted(soul.pending, "proposal"), "yellow" if soul.pending else None)),
     ]
     for entry in soul.observing:

@@ -10,7 +10,7 @@ from soulkeep.memory.entry import Memory
 from soulkeep.memory.knowledge.vocabulary import IMPERATIVES
 from soulkeep.memory.prose import word_set
 from soulkeep.memory.psyche.echo import substance
-from soulkeep.memory.recall.terms import is_unspaced, terms, words
+from soulkeep.memory.recall.terms import terms, words
 
 _NO_TOPIC = frozenset().union(
     *map(
@@ -33,9 +33,11 @@ class Topic(Struct, frozen=True):
 def keywords(text: str) -> dict[str, str]:
     """The terms that could name a topic, each with a word that spells it."""
     return {
-        term: term if is_unspaced(word) else word
+        # A run of Chinese or Thai has many terms, and each spells itself.
+        term: word if len(found) == 1 else term
         for word in dict.fromkeys(words(text))
-        for term in substance(word)
+        for found in [substance(word)]
+        for term in found
         if term not in _NO_TOPIC and len(term) > 1 and not term.isdigit()
     }
 

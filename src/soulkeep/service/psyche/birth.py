@@ -16,6 +16,7 @@ from soulkeep.identity.text import lines_of, require_name
 from soulkeep.memory.psyche.mood import Biorhythms
 from soulkeep.service import adoption
 from soulkeep.service.access import reading
+from soulkeep.service.blueprints import Wanted, plan_soul
 from soulkeep.service.keep import Keep
 from soulkeep.service.operators import operator_named
 from soulkeep.store.psyche import PSYCHES, Psyche
@@ -45,22 +46,23 @@ def birth(keep: Keep, config: Mapping[str, Any], operator: str | None = None) ->
     given = {key: value for key, value in config.items() if value is not None}
     checked = convert(given, Config, "The soul's configuration")
     checked = replace(checked, name=require_name(checked.name))
-    return birth_from_files(
-        keep, checked.name, {SOUL_FILE: soul_text(checked)}, operator, checked.biorhythms
-    )
+    return _begin(keep, checked.name, {SOUL_FILE: soul_text(checked)}, operator, checked.biorhythms)
 
 
-def birth_from_files(
-    keep: Keep,
-    name: str,
-    files: Mapping[str, str],
-    operator: str | None = None,
-    biorhythms: Biorhythms | None = None,
+def birth_from_template(
+    keep: Keep, template: str, name: str | None = None, operator: str | None = None
+) -> Born:
+    (planned,) = plan_soul(keep, Wanted(template, name)).souls
+    return _begin(keep, planned.name, planned.files, operator, Biorhythms())
+
+
+def _begin(
+    keep: Keep, name: str, files: Mapping[str, str], operator: str | None, biorhythms: Biorhythms
 ) -> Born:
     with keep.store.transaction(write=True) as tx:
         operator_id = operator_named(tx, operator).id if operator else None
         unit = adoption.begin(keep, tx, name, files, operator=operator_id)
-        tx.put(PSYCHES, Psyche(unit.soul.id, biorhythms or Biorhythms()))
+        tx.put(PSYCHES, Psyche(unit.soul.id, biorhythms))
         unit.record("soul.born")
         return _born(unit.soul)
 

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from soulkeep.governance.evidence import Origin
 from soulkeep.memory.entry import Memory, Tier, Visibility
+from soulkeep.memory.interaction import interaction_in
 from soulkeep.memory.knowledge.claim import USER
 from soulkeep.memory.knowledge.entities import find_entities
 from soulkeep.memory.knowledge.facts import Reading, read_claims
 from soulkeep.service.keep import Unit
 from soulkeep.store import knowledge
 from soulkeep.store.knowledge import CLAIMS, MENTIONS, HeldClaim, Mention
+from soulkeep.store.memories import by_ids
 
 
 def learn(unit: Unit, memories: Iterable[Memory]) -> list[tuple[str, str]]:
@@ -30,7 +32,7 @@ def learn(unit: Unit, memories: Iterable[Memory]) -> list[tuple[str, str]]:
             if loser.complete and not unit.tx.count(CLAIMS, memory=loser.memory, valid_to=None):
                 outdated[loser.memory] = winner.memory
     unit.tx.put(MENTIONS, *mentions)
-    return list(outdated.items())
+    return [*outdated.items(), *_spent_episodes(unit, outdated).items()]
 
 
 def outdate(unit: Unit, memory_id: str, at: datetime) -> None:
@@ -39,6 +41,17 @@ def outdate(unit: Unit, memory_id: str, at: datetime) -> None:
         unit.tx.put(CLAIMS, replace(held, valid_to=at))
     if mention := unit.tx.get(MENTIONS, memory_id):
         unit.tx.put(MENTIONS, replace(mention, valid_to=at))
+
+
+def _spent_episodes(unit: Unit, outdated: dict[str, str]) -> dict[str, str]:
+    """The turns in which a user said nothing but what is now history."""
+    spent = {}
+    for fact in by_ids(unit.tx, unit.soul.id, list(outdated)):
+        for episode in by_ids(unit.tx, unit.soul.id, fact.sources):
+            said = read_claims(interaction_in(episode.content).user_input)
+            if said.complete and len(said.claims) == 1 and not episode.superseded_by:
+                spent[episode.id] = outdated[fact.id]
+    return spent
 
 
 def _reading_of(memory: Memory) -> Reading:

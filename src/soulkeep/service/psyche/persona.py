@@ -1,14 +1,12 @@
 """Core memory and personality. Both are governed text, so every change is a proposal."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from msgspec import Struct
 
 from soulkeep.errors import BadInput
 from soulkeep.governance.proposal import Source
-from soulkeep.identity.blueprint import values_in, with_setting
+from soulkeep.identity.blueprint import with_setting
 from soulkeep.identity.document import Document, parse
+from soulkeep.identity.profile import OCEAN
 from soulkeep.identity.text import plain, require_note
 from soulkeep.service import pipeline
 from soulkeep.service.access import as_agent, changing, reading
@@ -17,8 +15,11 @@ from soulkeep.service.documents import profile_of
 from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
+from soulkeep.service.models.screening import screened
+from soulkeep.service.motivation import motivation_of
 
 HUMAN_FILE = "USER.md"
+_STYLE = "communication."
 
 
 class CoreMemory(Struct, frozen=True):
@@ -28,23 +29,24 @@ class CoreMemory(Struct, frozen=True):
 
 
 class Personality(Struct, frozen=True):
-    """Empty for a soul written only in prose."""
-
     archetype: str
     ocean: dict[str, float]
     values: list[str]
-    communication: dict[str, Any]
+    communication: dict[str, str]
 
 
 def personality_of(unit: Unit) -> Personality:
-    profile = profile_of(unit)
-    defaults = profile.data.get("behavioral_defaults")
-    style = defaults.get("communication") if isinstance(defaults, dict) else None
+    motivation = motivation_of(unit)
+    traits = motivation.traits.items()
     return Personality(
-        profile.identity.get("archetype", ""),
-        profile.traits,
-        values_in(profile.data),
-        style if isinstance(style, dict) else {},
+        archetype=profile_of(unit).identity.get("archetype", ""),
+        ocean={name: float(score) for name, score in traits if name in OCEAN},
+        values=list(motivation.values),
+        communication={
+            name.removeprefix(_STYLE): str(style)
+            for name, style in traits
+            if name.startswith(_STYLE)
+        },
     )
 
 
@@ -61,6 +63,7 @@ def core_memory(keep: Keep, soul: str) -> CoreMemory:
         return CoreMemory(plain(persona).strip(), plain(human).strip())
 
 
+@screened
 def edit_core_memory(
     keep: Keep, soul: str, *, persona: str | None = None, human: str | None = None, reason: str
 ) -> list[Answer]:
@@ -70,9 +73,7 @@ def edit_core_memory(
     proposed = []
     with changing(keep, soul) as unit, unit.acting_as(as_agent(keep.actor)):
         if persona is not None:
-            persona = require_note(persona, "persona")
-            edits = setting_edits(unit, {("identity", "persona"): persona})
-            proposed.append(edits or Edits(unit).add(unit.soul.soul_file, persona, "Persona"))
+            proposed.append(_persona_edits(unit, require_note(persona, "persona")))
         if human is not None:
             path = governed_path(unit, HUMAN_FILE)
             text = f"{require_note(human, 'text about the human')}\n"
@@ -80,14 +81,12 @@ def edit_core_memory(
         return [pipeline.submit(unit, edits, Source.SELF_EDIT, reason) for edits in proposed]
 
 
-def setting_edits(unit: Unit, settings: Mapping[tuple[str, ...], str | float]) -> Edits | None:
-    """Edits that set these scalars of the structured form, or None if one of them is not in it."""
+def _persona_edits(unit: Unit, persona: str) -> Edits:
+    """A soul written in prose has no one place for its persona, so there it is an addition."""
     document = _soul_document(unit)
-    for path, value in settings.items():
-        if (text := with_setting(document, path, value)) is None:
-            return None
-        document = parse(document.path, text)
-    return Edits(unit).rewrite(document.path, unit.head().sha256(document.path), document.text)
+    if (text := with_setting(document, ("identity", "persona"), persona)) is None:
+        return Edits(unit).add(document.path, persona, "Persona")
+    return Edits(unit).rewrite(document.path, unit.head().sha256(document.path), text)
 
 
 def _soul_document(unit: Unit) -> Document:

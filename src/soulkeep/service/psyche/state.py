@@ -1,25 +1,24 @@
 """A soul's mood, bonds and skills, and the switches that its owner sets."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from soulkeep.errors import Conflict
-from soulkeep.governance.actors import Role
 from soulkeep.identity.settings import convert
 from soulkeep.identity.text import require_note
 from soulkeep.memory.access import Reader
 from soulkeep.memory.psyche.bonds import Bond
-from soulkeep.memory.psyche.mood import Biorhythms, Feeling, State, felt, rested
+from soulkeep.memory.psyche.mood import Biorhythms, Feeling, Mood, State, felt, rested
 from soulkeep.memory.psyche.skills import Skill
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.memory.readers import OWNER_ROLES
+from soulkeep.store.memories import MEMORIES
 from soulkeep.store.psyche import BONDS, PSYCHES, Psyche, UserBond
 from soulkeep.store.signing import new_id
 
-OWNERS = (Role.OPERATOR, Role.HOST)
 MAX_USER_CHARACTERS = 256
 
 
@@ -30,6 +29,13 @@ class Condition(Struct, frozen=True):
     """The most advanced first."""
     interactions: int
     observes_hooks: bool
+    retired: bool
+
+
+class Vitals(Struct, frozen=True):
+    mood: Mood
+    energy: int
+    memories: int
     retired: bool
 
 
@@ -71,6 +77,13 @@ def require_active(unit: Unit) -> None:
         )
 
 
+def vitals(keep: Keep, soul: str) -> Vitals:
+    with reading(keep, soul) as unit:
+        now = condition_of(unit)
+        memories = unit.tx.count(MEMORIES, soul=unit.soul.id, superseded_by=None)
+        return Vitals(now.state.mood, round(now.state.energy), memories, now.retired)
+
+
 def condition(keep: Keep, soul: str) -> Condition:
     with reading(keep, soul) as unit:
         return condition_of(unit)
@@ -83,12 +96,12 @@ def bond(keep: Keep, soul: str, user: str | None = None) -> Bond:
 
 def bonds(keep: Keep, soul: str) -> dict[str, Bond]:
     """The bond with each user who has a name."""
-    with reading(keep, soul, *OWNERS) as unit:
+    with reading(keep, soul, *OWNER_ROLES) as unit:
         found = unit.tx.find(BONDS, "holder", soul=unit.soul.id)
         return {each.holder: each.bond.as_of(unit.now) for each in found if each.holder}
 
 
-def feel(keep: Keep, soul: str, **change: Any) -> State:
+def feel(keep: Keep, soul: str, change: Mapping[str, object]) -> State:
     """`change` has the fields of a Feeling."""
     feeling = convert(change, Feeling, "The feeling")
     with changing(keep, soul) as unit:
@@ -100,13 +113,13 @@ def feel(keep: Keep, soul: str, **change: Any) -> State:
 
 
 def set_observes_hooks(keep: Keep, soul: str, on: bool) -> None:
-    with changing(keep, soul, *OWNERS) as unit:
+    with changing(keep, soul, *OWNER_ROLES) as unit:
         unit.tx.put(PSYCHES, replace(psyche_of(unit), observes_hooks=on))
         unit.record("psyche.hooks_set", on=on)
 
 
 def set_retired(keep: Keep, soul: str, retired: bool) -> None:
     """A retired soul keeps its memories and can still be read."""
-    with changing(keep, soul, *OWNERS) as unit:
+    with changing(keep, soul, *OWNER_ROLES) as unit:
         unit.tx.put(PSYCHES, replace(psyche_of(unit), retired=retired))
         unit.record("soul.retired" if retired else "soul.revived")

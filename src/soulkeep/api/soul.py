@@ -1,0 +1,140 @@
+"""`Soul`: an async face on one soul's operations, with the authority of its host."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypedDict, Unpack
+
+from soulkeep.api.context import Context
+from soulkeep.api.memory import Remembering
+from soulkeep.api.psyche import Experiencing
+from soulkeep.governance.actors import HOST
+from soulkeep.identity.prompt.budget import DEFAULT_TOKENS, Budget
+from soulkeep.memory.embedding import EmbeddingProvider
+from soulkeep.memory.recall.strategy import SearchStrategy
+from soulkeep.service import outcomes, prompts
+from soulkeep.service.answers import Answer
+from soulkeep.service.keep import Clock, Keep
+from soulkeep.service.memory.embedders import use_embedder
+from soulkeep.service.proposals import propose
+from soulkeep.service.psyche import birth, persona, state
+from soulkeep.service.psyche.birth import Born
+from soulkeep.service.psyche.messages import Thread
+from soulkeep.service.psyche.persona import edit_core_memory
+
+StrPath = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """What every way of getting a Soul accepts."""
+
+    home: StrPath
+    """The store's folder, in place of SOULKEEP_HOME."""
+    clock: Clock
+    embedder: EmbeddingProvider | str
+    search_strategy: SearchStrategy
+
+
+class Soul(Remembering, Experiencing):
+    """Every write is durable when its call returns, so there is nothing to save."""
+
+    @classmethod
+    async def birth(
+        cls,
+        name: str,
+        archetype: str | None = None,
+        *,
+        persona: str | None = None,
+        values: Sequence[str] | None = None,
+        invariants: Sequence[str] | None = None,
+        ocean: Mapping[str, float] | None = None,
+        communication: Mapping[str, str] | None = None,
+        biorhythms: Mapping[str, float | str] | None = None,
+        operator: str | None = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """A new soul. With no `operator` it is unclaimed, and its gated changes wait."""
+        config = {
+            "name": name,
+            "archetype": archetype,
+            "persona": persona,
+            "values": values,
+            "invariants": invariants,
+            "ocean": ocean,
+            "communication": communication,
+            "biorhythms": biorhythms,
+        }
+        return await cls._open(lambda keep: birth.birth(keep, config, operator), options)
+
+    @classmethod
+    async def birth_from_config(
+        cls, path: StrPath, *, operator: str | None = None, **options: Unpack[Options]
+    ) -> Self:
+        """From a YAML or JSON file that holds the arguments of `birth`."""
+        config = await asyncio.to_thread(birth.read_config, Path(path))
+        return await cls._open(lambda keep: birth.birth(keep, config, operator), options)
+
+    @classmethod
+    async def awaken(cls, soul: StrPath, **options: Unpack[Options]) -> Self:
+        """An existing soul, by its id, its name or its workspace folder."""
+        return await cls._open(lambda keep: birth.find(keep, os.fspath(soul)), options)
+
+    @classmethod
+    async def _open(cls, find: Callable[[Keep], Born], options: Options) -> Self:
+        for unknown in options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"Soul got an unexpected keyword argument {unknown!r}")
+        home = Path(options["home"]) if "home" in options else None
+        keep = (await asyncio.to_thread(Keep, home, options.get("clock"))).acting_as(HOST)
+        try:
+            soul = cls(keep, await asyncio.to_thread(find, keep), options.get("search_strategy"))
+            if embedder := options.get("embedder"):
+                await soul._run(use_embedder, embedder)
+        except BaseException:
+            keep.close()
+            raise
+        return soul
+
+    @property
+    def personality(self) -> persona.Personality:
+        return self._call(persona.personality)
+
+    @property
+    def archetype(self) -> str:
+        return self.personality.archetype
+
+    @property
+    def retired(self) -> bool:
+        return self._call(state.condition).retired
+
+    def to_system_prompt(self, *, budget: int = DEFAULT_TOKENS, task: str | None = None) -> str:
+        """The approved identity. It changes only with a new version, so prompt caches hit."""
+        return self._call(prompts.prompt, Budget(budget), task=task).text
+
+    def get_core_memory(self) -> persona.CoreMemory:
+        return self._call(persona.core_memory)
+
+    async def edit_core_memory(
+        self,
+        *,
+        persona: str | None = None,
+        human: str | None = None,
+        reason: str = "Edit core memory",
+    ) -> list[Answer]:
+        """Propose a new persona, or new notes on the human. Each answer has its true status."""
+        return await self._run(edit_core_memory, persona=persona, human=human, reason=reason)
+
+    async def propose(self, *, reason: str, **change: Any) -> Answer:
+        """Propose to `add` a directive, or a whole new `text`, as `soul propose` does."""
+        return await self._run(propose, reason=reason, **change)
+
+    async def record_outcome(self, success: bool, **details: Any) -> outcomes.Recorded:
+        """Report how a task went, as evidence and for the watch on recent changes."""
+        return await self._run(outcomes.record_outcome, success, **details)
+
+    def context(self, conversation: str = "default", *, user_id: str | None = None) -> Context:
+        return Context(self._keep, self.id, Thread(conversation, user_id))
+
+    async def retire(self) -> None:
+        """Take in nothing new. The soul's memories and history stay, and can be read."""
+        await self._run(state.set_retired, True)
