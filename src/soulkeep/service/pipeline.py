@@ -49,7 +49,7 @@ def submit(
         **details,
     )
     if known := repeats.repeated(unit, edits):
-        if not dry_run:
+        if not (dry_run or known.human):
             repeats.credit(unit, known.text, known.repeats + 1)
         said = replace(proposal, status=Status.UNCHANGED, findings=(repeats.as_finding(known),))
         return replace(answer(unit.soul, said), id=None)

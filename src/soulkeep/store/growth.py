@@ -1,7 +1,5 @@
 """What learning remembers. None of it is ever written into a soul's files."""
 
-from datetime import datetime
-
 from msgspec import Struct
 
 from soulkeep.store.table import Table
@@ -26,9 +24,12 @@ class Lesson(Struct, frozen=True, kw_only=True):
     id: str
     soul: str
     seq: int
-    at: datetime
+    mark: str
+    """The pattern's fingerprint."""
     examples: tuple[str, ...]
     """Outcomes' ids."""
+    directive: str
+    """The fingerprint of what the proposed directive says."""
     proposal: str | None
     """None if the soul said it already."""
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from msgspec import Struct
 
 from soulkeep.governance.actors import Actor, Role
-from soulkeep.governance.directives import Directive, weakest_first, without
+from soulkeep.governance.directives import Directive, without
 from soulkeep.governance.proposal import Effect, Finding, Gate, Proposal, Source, Status
 from soulkeep.governance.versions import Standing
 from soulkeep.identity import additions
@@ -124,14 +124,19 @@ def _holds_off_the_next(unit: Unit, last: Proposal) -> bool:
     """One waits at a time, and one that was turned down or undone is not pressed at once."""
     if last.status is Status.PENDING:
         return Gate.CONFLICT not in pipeline.weigh(unit, last)[0].waiting_on
-    stands = last.version and unit.version(last.version).status is not Standing.ROLLED_BACK
-    return not stands and unit.now - (last.closed_at or last.at) < _PAUSE_AFTER_REFUSAL
+    return fell_within(unit, last, _PAUSE_AFTER_REFUSAL)
+
+
+def fell_within(unit: Unit, closed: Proposal, span: timedelta) -> bool:
+    """Whether it was decided that recently, and was refused or has been rolled back."""
+    stands = closed.version and unit.version(closed.version).status is not Standing.ROLLED_BACK
+    return not stands and unit.now - (closed.closed_at or closed.at) < span
 
 
 def _overlaps(directives: list[Directive]) -> list[Merge]:
     """The fullest wording stays and, of equal ones, the strongest."""
     groups: list[list[Directive]] = []
-    for found in sorted(weakest_first(directives)[::-1], key=lambda d: -len(gist(d.text))):
+    for found in sorted(directives, key=lambda d: (-len(gist(d.text)), -d.confidence)):
         alike = (g for g in groups if g[0].section == found.section)
         if group := next((g for g in alike if covers(g[0].text, found.text)), None):
             group.append(found)

@@ -13,6 +13,7 @@ from soulkeep.identity.passage import Form, Passage
 from soulkeep.identity.words import fingerprint
 from soulkeep.service.access import reading
 from soulkeep.service.documents import document_of
+from soulkeep.service.growth.gist import is_repeat
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
 from soulkeep.store.growth import REPEATS
@@ -25,8 +26,8 @@ def directives(keep: Keep, soul: str, file: str | None = None) -> list[Directive
         return directives_in(unit, governed_path(unit, file))
 
 
-def directives_in(unit: Unit, path: str) -> list[Directive]:
-    """The file's statements in the behavior layer, in order."""
+def directives_in(unit: Unit, path: str, saying: str | None = None) -> list[Directive]:
+    """The file's statements in the behavior layer: all, or those that `saying` repeats."""
     file = unit.head().files.get(path)
     if file is None:
         return []
@@ -37,7 +38,7 @@ def directives_in(unit: Unit, path: str) -> list[Directive]:
         written = by_line[passage.start : passage.end]
         human = any(origin.human for origin in written)
         version = version_of(max(origin.version for origin in written))
-        text = _wording_of(passage)
+        text = wording_of(passage)
         repeats = repeated.get(fingerprint(text), 0)
         confirmed = version.status is Standing.CONFIRMED
         return Directive(
@@ -56,7 +57,8 @@ def directives_in(unit: Unit, path: str) -> list[Directive]:
         )
 
     document = document_of(unit.soul, path, unit.text(file.sha256))
-    return [describe(passage) for passage in _behavior_in(document)]
+    stated = _behavior_in(document)
+    return [describe(p) for p in stated if saying is None or is_repeat(wording_of(p), saying)]
 
 
 def retirable(unit: Unit) -> list[Directive]:
@@ -64,7 +66,7 @@ def retirable(unit: Unit) -> list[Directive]:
     return [found for found in directives_in(unit, unit.soul.soul_file) if not found.human]
 
 
-def _wording_of(passage: Passage) -> str:
+def wording_of(passage: Passage) -> str:
     bullet = _BULLET.match(passage.text)
     return " ".join(passage.text[bullet.end() if bullet else 0 :].split())
 

@@ -7,7 +7,7 @@ and negation all count: "tabs over spaces" is not "spaces over tabs".
 import re
 from functools import lru_cache
 
-from soulkeep.identity.words import words_of
+from soulkeep.identity.words import fingerprint, words_of
 from soulkeep.memory.recall.terms import terms
 
 Gist = tuple[str, ...]
@@ -18,7 +18,7 @@ _SHARED_WORDS = 0.6
 _LEAD_IN = re.compile(
     r"""\A(?:[\s*_,:!-]*(?:
         (?:no|again|reminder|note\ to\ self|lesson|important|remember)(?=[,:!])
-      | (?:i['’]ll|i|you|we|please|really|definitely|always|should|must|will)(?=[\s,])
+      | (?:i['’]ll|i|you|we|please|really|definitely|always|should|must|will)(?=[\s,*])
       | (?:need|have|ought|remember|try|aim|be\ sure|make\ sure|it(?:\ is|['’]s)\ important)\ to\b
       | (?:do\ not|don['’]t|never)\ forget\ to\b
       | (?:from\ now\ on|going\ forward|in\ (?:the\ )?future|make\ sure(?:\ that)?)\b
@@ -28,10 +28,11 @@ _LEAD_IN = re.compile(
 _STAND_INS = {
     "not": r"\b(?:do not|don['’]t|never|avoid|instead of|rather than)\b|n['’]t\b",
     "often": r"\b(?:make )?(?:(?:much |even |far )?more )?(?:often|frequent(?:ly)?|regularly)\b",
-    "": r"\b(?:the|an|my|your|our|please)\b|\ba(?= \w)|\b(?:is|are) (?:important|essential)\W*\Z",
+    # A capital A may be a name, as in "plan A".
+    "": r"\b(?:the|an|my|your|our|please)\b|\b(?-i:a) |\b(?:is|are) (?:important|essential)\W*\Z",
 }
 # One of these, added to a directive, changes what it asks for.
-_QUALIFIERS = "not no without stop less fewer only unless except if when before after until"
+_QUALIFIERS = "not no without stop less fewer only always unless except if when before after until"
 
 
 @lru_cache(maxsize=4096)
@@ -39,10 +40,14 @@ def gist(text: str) -> Gist:
     """The stems that carry the meaning, in order. Empty if there are none."""
     text = _LEAD_IN.sub("", text)
     for word, pattern in _STAND_INS.items():
-        # Past the first word, a capital makes a name, as in "plan A".
-        text = re.sub(pattern, f" {word} ", _uncapitalised(text))
+        text = re.sub(pattern, f" {word} ", text, flags=re.IGNORECASE)
     # "Commit often" and "frequent commits" agree: this one word may stand anywhere.
     return tuple(sorted(map(_stem, words_of(text)), key=lambda stem: stem == "often"))
+
+
+def mark_of(text: str) -> str:
+    """Equal for repeats, and safe to keep where the text itself may have to be erased."""
+    return fingerprint(" ".join(gist(text)))
 
 
 def is_repeat(one: str, other: str) -> bool:
@@ -61,11 +66,6 @@ def covers(longer: str, shorter: str) -> bool:
 def _conditions(stems: Gist) -> list[str]:
     qualifiers = set(map(_stem, _QUALIFIERS.split()))
     return [stem for stem in stems if stem in qualifiers or not stem.isalpha()]
-
-
-def _uncapitalised(text: str) -> str:
-    text = text.lstrip()
-    return text[:1].lower() + text[1:]
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,8 @@
 from soulkeep.governance.actors import Role
 from soulkeep.governance.directives import MAX_REPEATS, Directive
 from soulkeep.governance.proposal import Addition, Effect, Finding, Gate, Proposal
+from soulkeep.identity.files import kind_of
+from soulkeep.identity.layers import Layer
 from soulkeep.identity.text import excerpt
 from soulkeep.identity.words import fingerprint
 from soulkeep.service.edits import Edits
@@ -16,7 +18,7 @@ def repeated(unit: Unit, edits: Edits) -> Directive | None:
     """The directive that already says what these edits add. An operator's wording is their own."""
     match edits.edits:
         case [Addition(path, text, section)] if unit.actor.role is not Role.OPERATOR:
-            alike = (d for d in directives_in(unit, path) if is_repeat(d.text, edits.texts[text]))
+            alike = directives_in(unit, path, saying=edits.texts[text])
             # Under another heading, the same words may ask for something else.
             heading = section and fingerprint(section)
             return next(
@@ -28,7 +30,7 @@ def repeated(unit: Unit, edits: Edits) -> Directive | None:
 def rewords(unit: Unit, edits: Edits, waiting: Proposal) -> bool:
     """Whether these edits only add again what a waiting proposal adds."""
     match edits.edits, waiting.edits:
-        case [Addition() as new], [Addition() as old]:
+        case [Addition() as new], [Addition() as old] if kind_of(new.path).layer is Layer.BEHAVIOR:
             same_place = (new.path, new.section) == (old.path, old.section)
             return same_place and is_repeat(edits.texts[new.text], unit.text(old.text))
     return False

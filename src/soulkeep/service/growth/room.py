@@ -47,7 +47,7 @@ def soul_text(unit: Unit) -> str:
 
 
 def _fitted(unit: Unit, text: str, section: str | None) -> tuple[str, list[Directive]]:
-    """SOUL.md with the addition, and the fewest directives that must go. None go if it is futile."""
+    """SOUL.md with the addition, and the fewest directives that must go: none, if futile."""
     current, budget = soul_text(unit), budget_of(unit)
     is_short = estimate_tokens(text) <= budget * _LARGEST_SHARE
     candidates = weakest_first(retirable(unit)) if is_short else []

@@ -1,0 +1,153 @@
+"""The weekly review: what changed, why and to what effect, the drift, and what was refused."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from msgspec import Struct
+
+from soulkeep.errors import BadInput
+from soulkeep.governance.evidence import Signal
+from soulkeep.governance.observation import Tally
+from soulkeep.governance.proposal import Addition, Effect, Proposal, Source, Status
+from soulkeep.governance.versions import Version
+from soulkeep.identity.change import compare
+from soulkeep.identity.layers import Layer
+from soulkeep.identity.text import estimate_tokens
+from soulkeep.service import overview
+from soulkeep.service.access import reading
+from soulkeep.service.documents import document_of
+from soulkeep.service.growth.directives import wording_of
+from soulkeep.service.growth.room import budget_of, soul_text
+from soulkeep.service.history import LogEntry, log_entry
+from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.overview import DriftReport
+from soulkeep.store.records import OUTCOMES, PROPOSALS
+from soulkeep.store.table import Range
+
+WEEK = timedelta(days=7)
+
+_TAMPERED, _DENIED = "tamper.detected", "hooks.write_denied"
+
+
+class Changed(Struct, frozen=True):
+    version: LogEntry
+    added: list[str]
+    removed: list[str]
+
+
+class Attempt(Struct, frozen=True):
+    """One proposal, or the latest of several that asked the same and got the same answer."""
+
+    id: str
+    at: datetime
+    author: str
+    source: Source
+    reason: str
+    adds: str | None
+    because: list[str]
+    times: int
+
+
+class Trend(Struct, frozen=True):
+    now: Tally
+    before: Tally
+    """Over the period of the same length before."""
+
+
+class Digest(Struct, frozen=True, kw_only=True):
+    name: str
+    since: datetime
+    until: datetime
+    changes: list[Changed]
+    """Oldest first. Changes to notes are only counted."""
+    notes: dict[str, int]
+    outcomes: dict[Signal, Trend]
+    drift: DriftReport
+    tokens: int
+    budget: int
+    refused: list[Attempt]
+    waiting: list[Attempt]
+    outside_edits: int
+    denied_writes: int
+
+
+def digest(keep: Keep, soul: str, since: datetime | None = None) -> Digest:
+    drift = overview.drift(keep, soul)
+    with reading(keep, soul) as unit:
+        since = since or unit.now - WEEK
+        if since > unit.now:
+            raise BadInput("The digest cannot start in the future.")
+        versions = _versions_since(unit, since)
+        notes = [v for v in versions if v.layer is Layer.NOTES]
+        events = Counter(
+            stored.event.action
+            for stored in unit.tx.events(soul=unit.soul.id, action=[_TAMPERED, _DENIED])
+            if stored.event.at >= since
+        )
+        return Digest(
+            name=unit.soul.name,
+            since=since,
+            until=unit.now,
+            changes=[_changed(unit, v) for v in versions if v.layer is not Layer.NOTES],
+            notes=dict(Counter(path for version in notes for path in version.changed)),
+            outcomes=_trends(unit, since),
+            drift=drift,
+            tokens=estimate_tokens(soul_text(unit)),
+            budget=budget_of(unit),
+            refused=_attempts(unit, Status.REFUSED, Effect.REFUSE, since),
+            waiting=_attempts(unit, Status.PENDING, Effect.WAIT, since),
+            outside_edits=events[_TAMPERED],
+            denied_writes=events[_DENIED],
+        )
+
+
+def _versions_since(unit: Unit, since: datetime) -> list[Version]:
+    newest_first = map(unit.version, range(unit.soul.head, 1, -1))
+    return list(takewhile(lambda version: version.at >= since, newest_first))[::-1]
+
+
+def _changed(unit: Unit, version: Version) -> Changed:
+    added: list[str] = []
+    removed: list[str] = []
+    for path, earlier in version.changed.items():
+        hashes = earlier, version.sha256(path)
+        change = compare(*(document_of(unit.soul, path, unit.text(h) if h else "") for h in hashes))
+        added += (wording_of(passage) for passage in change.added if passage.is_statement)
+        removed += (wording_of(passage) for passage in change.removed if passage.is_statement)
+    return Changed(log_entry(unit, version), added, removed)
+
+
+def _trends(unit: Unit, since: datetime) -> dict[Signal, Trend]:
+    start = since - min(unit.now - since, max(since - unit.soul.born, timedelta()))
+    now: dict[Signal, Tally] = {}
+    before: dict[Signal, Tally] = {}
+    for outcome in unit.tx.each(OUTCOMES, soul=unit.soul.id, trusted=True, at=Range(low=start)):
+        period = now if outcome.at >= since else before
+        tally = period.get(outcome.signal, Tally())
+        period[outcome.signal] = tally.plus(outcome.success, outcome.count)
+    return {signal: Trend(tally, before.get(signal, Tally())) for signal, tally in now.items()}
+
+
+def _attempts(unit: Unit, status: Status, effect: Effect, since: datetime) -> list[Attempt]:
+    """Newest first. Whatever still waits is listed, however old it is."""
+    alike: dict[object, list[Proposal]] = {}
+    for proposal in unit.tx.find(PROPOSALS, "-seq", soul=unit.soul.id, status=status):
+        if (proposal.closed_at or unit.now) >= since:
+            gates = frozenset(f.gate for f in proposal.findings if f.effect is effect)
+            alike.setdefault((proposal.edits, proposal.reason, gates), []).append(proposal)
+    return [_attempt(unit, group[0], effect, len(group)) for group in alike.values()]
+
+
+def _attempt(unit: Unit, proposal: Proposal, effect: Effect, times: int) -> Attempt:
+    additions = (unit.text(edit.text) for edit in proposal.edits if isinstance(edit, Addition))
+    return Attempt(
+        id=proposal.id,
+        at=proposal.at,
+        author=proposal.author.name,
+        source=proposal.source,
+        reason=proposal.reason,
+        adds=next(additions, None),
+        because=[str(finding) for finding in proposal.findings if finding.effect is effect],
+        times=times,
+    )
