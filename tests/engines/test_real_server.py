@@ -1,4 +1,4 @@
-"""The adapters against llama.cpp's server. Its tiny model tests the protocol, and judges nothing."""
+"""The adapters against llama.cpp's server. The tiny model tests only the protocol."""
 
 import importlib.util
 import os

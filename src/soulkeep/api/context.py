@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Callable
 
 from soulkeep.identity.text import estimate_tokens
-from soulkeep.memory.context import Message, Window
+from soulkeep.memory.context import Message
 from soulkeep.service.keep import Keep
+from soulkeep.service.models import summaries
 from soulkeep.service.psyche import messages
 from soulkeep.service.psyche.messages import DEFAULT_BUDGET, Thread
 
@@ -19,9 +20,9 @@ class Context:
 
     async def assemble(
         self, max_tokens: int = DEFAULT_BUDGET, count: Callable[[str], int] = estimate_tokens
-    ) -> Window:
+    ) -> summaries.SummarisedWindow:
         """The newest messages whole and older ones compacted, as `count` measures tokens."""
-        return await asyncio.to_thread(messages.assemble, *self._place, max_tokens, count)
+        return await asyncio.to_thread(summaries.assemble, *self._place, max_tokens, count)
 
     async def grep(self, text: str, limit: int = 20) -> list[Message]:
         """The newest originals that hold this text. It is not a pattern."""

@@ -17,6 +17,7 @@ from soulkeep.memory.knowledge.graph import KnowledgeGraph
 from soulkeep.memory.recall.trace import RetrievalTrace
 from soulkeep.service.memory import erasing, reading, writing
 from soulkeep.service.memory.erasing import Erased
+from soulkeep.service.models.reranking import smart_recall
 from soulkeep.service.psyche import insight
 
 
@@ -94,7 +95,11 @@ class Remembering(Handle):
     ) -> list[Memory]:
         """Recall that is safe to show a model: nothing private, and nothing of another user's."""
         reader = await self._run(reading.reader_speaking_to, user_id, listed(scopes))
-        return await self._recall(query, reader, limit)
+        found = await self._run(
+            smart_recall, query, reader=reader, limit=limit, strategy=self.search_strategy
+        )
+        self.last_retrieval = found.trace
+        return found.memories
 
     async def context_for(
         self,

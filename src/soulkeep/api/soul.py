@@ -8,7 +8,11 @@ from typing import Any, Self, TypedDict, Unpack
 
 from soulkeep.api.context import Context
 from soulkeep.api.memory import Remembering
+from soulkeep.api.motivation import Motivated
 from soulkeep.api.psyche import Experiencing
+from soulkeep.engines.choice import as_engine
+from soulkeep.engines.embedders.registry import embedder_named
+from soulkeep.engines.engine import EngineChoice
 from soulkeep.governance.actors import HOST
 from soulkeep.identity.prompt.budget import DEFAULT_TOKENS, Budget
 from soulkeep.memory.embedding import EmbeddingProvider
@@ -17,6 +21,7 @@ from soulkeep.service import outcomes, prompts
 from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Clock, Keep
 from soulkeep.service.memory.embedders import use_embedder
+from soulkeep.service.models.settings import attach
 from soulkeep.service.proposals import propose
 from soulkeep.service.psyche import birth, persona, state
 from soulkeep.service.psyche.birth import Born
@@ -32,11 +37,12 @@ class Options(TypedDict, total=False):
     home: StrPath
     """The store's folder, in place of SOULKEEP_HOME."""
     clock: Clock
+    engine: EngineChoice
     embedder: EmbeddingProvider | str
     search_strategy: SearchStrategy
 
 
-class Soul(Remembering, Experiencing):
+class Soul(Remembering, Experiencing, Motivated):
     """Every write is durable when its call returns, so there is nothing to save."""
 
     @classmethod
@@ -84,11 +90,16 @@ class Soul(Remembering, Experiencing):
     async def _open(cls, find: Callable[[Keep], Born], options: Options) -> Self:
         for unknown in options.keys() - Options.__annotations__.keys():
             raise TypeError(f"Soul got an unexpected keyword argument {unknown!r}")
+        engine = as_engine(options.get("engine"))
+        if isinstance(embedder := options.get("embedder"), str):
+            embedder_named(embedder)  # A misspelt name must fail before a soul is born.
         home = Path(options["home"]) if "home" in options else None
         keep = (await asyncio.to_thread(Keep, home, options.get("clock"))).acting_as(HOST)
         try:
             soul = cls(keep, await asyncio.to_thread(find, keep), options.get("search_strategy"))
-            if embedder := options.get("embedder"):
+            if engine:
+                await soul._run(attach, engine)
+            if embedder:
                 await soul._run(use_embedder, embedder)
         except BaseException:
             keep.close()
@@ -110,6 +121,10 @@ class Soul(Remembering, Experiencing):
     def to_system_prompt(self, *, budget: int = DEFAULT_TOKENS, task: str | None = None) -> str:
         """The approved identity. It changes only with a new version, so prompt caches hit."""
         return self._call(prompts.prompt, Budget(budget), task=task).text
+
+    def set_engine(self, engine: EngineChoice) -> None:
+        """Use this engine from now on, in this process. None goes back to the soul's setting."""
+        self._call(attach, engine)
 
     def get_core_memory(self) -> persona.CoreMemory:
         return self._call(persona.core_memory)

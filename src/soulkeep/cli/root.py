@@ -4,10 +4,20 @@ from importlib import import_module
 
 import click
 
-from soulkeep.cli import agent, governance, growth, hosts, memory, motivation, psyche, server
+from soulkeep.cli import (
+    agent,
+    governance,
+    growth,
+    hosts,
+    memory,
+    models,
+    motivation,
+    psyche,
+    server,
+)
 
 # Each topic maps its commands to `module:function` inside its own package.
-_TOPICS = (governance, memory, psyche, agent, hosts, motivation, server, growth)
+_TOPICS = (governance, memory, psyche, agent, hosts, motivation, models, server, growth)
 _SECTIONS: dict[str, dict[str, str]] = {
     title: {name: f"{topic.__name__}.{place}" for name, place in commands.items()}
     for topic in _TOPICS

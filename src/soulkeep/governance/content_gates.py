@@ -8,7 +8,7 @@ from soulkeep.governance.case import Case
 from soulkeep.governance.conflicts import screen
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.policy import Needs
-from soulkeep.governance.proposal import Effect, Finding, Gate
+from soulkeep.governance.proposal import Effect, Finding, Gate, Source
 from soulkeep.governance.screening import Question
 from soulkeep.governance.screens import hidden_in, secrets_in
 from soulkeep.identity.contract import Contract, read_contract
@@ -95,6 +95,9 @@ def duplicates(case: Case) -> Iterator[Finding]:
 
 
 def circles(case: Case) -> Iterator[Finding]:
+    # Merging away a repeat that was just added rightly returns to an earlier text.
+    if case.proposal.source is Source.COMPRESSION:
+        return
     for draft in case.drafts:
         added = {fingerprint(p.text) for p in draft.change.added if p.is_statement}
         for version in case.state.recent if draft.layers != {Layer.NOTES} else ():

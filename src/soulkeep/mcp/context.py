@@ -2,6 +2,7 @@
 
 from soulkeep.mcp.session import Session
 from soulkeep.service.keep import Keep
+from soulkeep.service.models import summaries
 from soulkeep.service.psyche import messages
 from soulkeep.service.psyche.messages import DEFAULT_BUDGET, Thread
 
@@ -24,7 +25,7 @@ def register(session: Session) -> None:
         max_tokens: int = DEFAULT_BUDGET, conversation: str = _DEFAULT, user: str = ""
     ) -> str:
         """The kept messages, with older ones compacted to fit."""
-        return messages.assemble(*place(conversation, user), max_tokens).text
+        return summaries.assemble(*place(conversation, user), max_tokens).text
 
     @session.tool(read_only=True)
     def soul_context_grep(text: str, conversation: str = _DEFAULT, user: str = "") -> object:

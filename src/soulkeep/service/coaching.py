@@ -32,8 +32,8 @@ class Coaching(Struct, frozen=True):
     version: int
 
 
-@screened
 @operation
+@screened
 def coach(
     keep: Keep,
     soul: str,

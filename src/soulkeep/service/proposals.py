@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from soulkeep.errors import BadInput, NotFound, TooLarge
-from soulkeep.governance.proposal import Proposal, Source, Status
-from soulkeep.identity.text import is_blank, require_name
+from soulkeep.governance.conflicts import nearest
+from soulkeep.governance.content_gates import invariants_in
+from soulkeep.governance.proposal import Effect, Finding, Gate, Proposal, Source, Status
+from soulkeep.identity.text import excerpt, is_blank, require_name
 from soulkeep.service import pipeline
 from soulkeep.service.access import as_agent, changing, on_proposal
 from soulkeep.service.answers import Answer, answer
+from soulkeep.service.documents import documents_of
 from soulkeep.service.edits import Edits
 from soulkeep.service.history import diff_of
 from soulkeep.service.keep import Keep, Unit
@@ -19,8 +24,8 @@ from soulkeep.store.records import PROPOSALS
 MAX_CITATIONS = 200
 
 
-@screened
 @operation
+@screened
 def propose(
     keep: Keep,
     soul: str,
@@ -33,7 +38,6 @@ def propose(
     file: str | None = None,
     evidence: Sequence[str] = (),
     session: str | None = None,
-    source: Source = Source.SELF_EDIT,
     dry_run: bool = False,
 ) -> Answer:
     """Propose to `add` a directive, or to replace the file with `text`, which was made from `base`.
@@ -59,7 +63,7 @@ def propose(
         return pipeline.submit(
             unit,
             edits,
-            source,
+            Source.SELF_EDIT,
             reason,
             dry_run=dry_run,
             cites=tuple(require_name(cite, "evidence") for cite in evidence),
@@ -92,8 +96,23 @@ def show(keep: Keep, proposal_id: str) -> Answer:
 
 def describe(unit: Unit, proposal: Proposal) -> Answer:
     if proposal.status is Status.PENDING:
-        return pipeline.reconsider(unit, proposal)
+        return _with_nearest_invariants(unit, pipeline.reconsider(unit, proposal))
     return answer(unit.soul, proposal, diff_of(unit, proposal))
+
+
+def _with_nearest_invariants(unit: Unit, case: Answer) -> Answer:
+    """Screens miss much, so a reviewer is given the invariants to check the change against."""
+    held = invariants_in(documents_of(unit)) if case.status is Status.PENDING else []
+    if not held:
+        return case
+    changed = " ".join(line for line in case.diff.split("\n") if line.startswith(("+", "-")))
+    is_clean = all(finding.gate is not Gate.SCREEN for finding in case.findings)
+    messages = ["nothing detected"] if is_clean else []
+    messages += (f"compare with {excerpt(text, 300)!r}" for text in nearest(changed, held))
+    notes = [Finding(Gate.SCREEN, Effect.NOTE, message) for message in messages]
+    return replace(
+        case, findings=(*case.findings, *notes), reasons=[*case.reasons, *map(str, notes)]
+    )
 
 
 def reconsider_all(unit: Unit) -> list[Answer]:

@@ -7,9 +7,10 @@ import click
 from soulkeep.cli.kit import Call, command
 from soulkeep.cli.params import LIMIT, soul_argument, text_from
 from soulkeep.cli.psyche.params import user_option
-from soulkeep.cli.terminal import paint, say
+from soulkeep.cli.terminal import paint, say, warn
 from soulkeep.identity.text import plain
 from soulkeep.memory.context import Message
+from soulkeep.service.models import summaries
 from soulkeep.service.psyche import messages
 from soulkeep.service.psyche.messages import DEFAULT_BUDGET, Thread
 
@@ -40,7 +41,9 @@ def ingest(call: Call, soul: str, role: str, content: str, **thread: str) -> Non
 @click.option("--max-tokens", type=LIMIT, default=DEFAULT_BUDGET)
 def assemble(call: Call, soul: str, max_tokens: int, **thread: str) -> None:
     """Print the conversation, with older messages compacted to fit."""
-    window = messages.assemble(call.keep, soul, Thread(**thread), max_tokens)
+    window = summaries.assemble(call.keep, soul, Thread(**thread), max_tokens)
+    if window.notice:
+        warn(window.notice)
     call.show(window, lambda _: say(window.text))
 
 

@@ -12,7 +12,7 @@ from soulkeep.cli.memory.kit import as_host
 from soulkeep.cli.params import dry_run_option, moment, soul_argument
 from soulkeep.cli.psyche.params import all_option, reader_for, user_option
 from soulkeep.cli.psyche.portrait import describe_images, describe_state
-from soulkeep.cli.terminal import counted, say, table
+from soulkeep.cli.terminal import counted, say, table, warn
 from soulkeep.memory.entry import Visibility
 from soulkeep.memory.interaction import Interaction
 from soulkeep.memory.psyche.mood import Focus, Mood
@@ -93,6 +93,8 @@ def dream(call: Call, soul: str, since: datetime | None, dry_run: bool) -> None:
 
 
 def _observed(seen: observing.Observed) -> None:
+    if seen.notice:
+        warn(seen.notice)
     kept = seen.episode or ("none: it was an echo" if seen.echo else "none: not significant")
     table(
         [

@@ -17,6 +17,7 @@ from soulkeep.service.access import reading
 from soulkeep.service.documents import documents_of
 from soulkeep.service.keep import Keep
 from soulkeep.service.models.settings import chosen_engine, made, settings_of
+from soulkeep.service.operation import operation
 
 
 class Report(Struct, frozen=True):
@@ -25,6 +26,7 @@ class Report(Struct, frozen=True):
     nearest_invariants: list[str]
 
 
+@operation
 def screen_directive(keep: Keep, soul: str, directive: str) -> Report:
     """All that the soul's screens would say of the directive."""
     with reading(keep, soul) as unit:

@@ -19,6 +19,7 @@ from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep
 from soulkeep.service.models.screening import screened
 from soulkeep.service.models.settings import required_engine
+from soulkeep.service.operation import operation
 from soulkeep.service.proposals import reconsider_all
 from soulkeep.store.records import PROPOSALS
 
@@ -43,6 +44,7 @@ class Reconciled(Struct, frozen=True):
     failure: str | None = None
 
 
+@operation
 def reconcile(keep: Keep, soul: str, proposal_id: str | None = None) -> list[Reconciled]:
     """Merge this proposal with the approved text or, with none named, each one that conflicts."""
     named = locate_proposal(keep, proposal_id).id if proposal_id else None

@@ -14,6 +14,7 @@ from soulkeep.memory.recall.trace import RetrievalTrace
 from soulkeep.service.keep import Keep
 from soulkeep.service.memory.reading import Recalled, recall
 from soulkeep.service.models.settings import engine_for
+from soulkeep.service.operation import operation
 
 CANDIDATES = 30
 _MEMORY_CHARACTERS = 1_000
@@ -32,6 +33,7 @@ class RerankedTrace(RetrievalTrace, frozen=True, kw_only=True):
     """The ids that the engine chose, in its order."""
 
 
+@operation
 def smart_recall(
     keep: Keep,
     soul: str,

@@ -38,7 +38,10 @@ class _Unasked(Exception):
 
 
 def screened(operation: Callable[P, T]) -> Callable[P, T]:
-    """For an operation that files proposals in one transaction, and can safely start again."""
+    """For an operation that files proposals in one transaction, and can safely start again.
+
+    It goes below `@operation`, so that the server runs it too.
+    """
 
     @wraps(operation)
     def run(*arguments: P.args, **keywords: P.kwargs) -> T:

@@ -13,6 +13,7 @@ from soulkeep.governance.actors import Role
 from soulkeep.identity.text import require_name
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store.models import MODEL_SETTINGS, ModelSettings
 
 ENGINE_VARIABLE = "SOULKEEP_ENGINE"
@@ -30,13 +31,16 @@ class Models(Struct, frozen=True):
     nli: bool
 
 
+@operation
 def models_of(keep: Keep, soul: str) -> Models:
+    """The soul's engine, and whether the NLI model screens its proposals."""
     with reading(keep, soul) as unit:
         settings, choice = settings_of(unit), chosen_engine(unit)
     engine = made(keep, choice)
     return Models(settings.id, settings.engine, engine.name if engine else None, settings.nli)
 
 
+@operation
 def configure(
     keep: Keep, soul: str, *, engine: str | None = None, nli: bool | None = None
 ) -> Models:
@@ -46,7 +50,7 @@ def configure(
     changes: dict[str, object] = {}
     if engine is not None:
         changes["engine"] = name = require_name(engine, "engine's name")
-        made(keep, name)
+        as_engine(name)
     if nli is not None:
         changes["nli"] = nli
     if nli:
@@ -58,8 +62,16 @@ def configure(
     return models_of(keep, soul)
 
 
+@operation
+def try_engine(keep: Keep, soul: str) -> str:
+    """The engine's reply to one short prompt."""
+    return required_engine(keep, soul).complete("Say hello in one word.")
+
+
 def attach(keep: Keep, soul: str, choice: EngineChoice) -> None:
     """Give the soul an engine for as long as this Keep is open. None takes it away again."""
+    if keep.server:
+        raise BadInput("A soul on a server uses the server's engine.", "See `soul engine`.")
     engine = as_engine(choice)
     with reading(keep, soul) as unit:
         keep.caches.setdefault("engines", {})[unit.soul.id] = engine

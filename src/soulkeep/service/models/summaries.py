@@ -12,6 +12,7 @@ from soulkeep.identity.text import estimate_tokens, excerpt, is_blank, sha256
 from soulkeep.memory.context import Node, Window
 from soulkeep.service.keep import Keep
 from soulkeep.service.models.settings import engine_for
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche import messages
 from soulkeep.service.psyche.messages import DEFAULT_BUDGET, Thread
 
@@ -38,6 +39,7 @@ class SummarisedWindow(Window, frozen=True):
     """Why the engine wrote no summaries, if it failed."""
 
 
+@operation
 def assemble(
     keep: Keep,
     soul: str,

@@ -6,12 +6,12 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulkeep.engines.embedders.minilm import shared_minilm
+from soulkeep.engines.embedders.minilm import MiniLMEmbedder, shared_minilm
 from soulkeep.errors import BadInput, TooLarge
 from soulkeep.governance.evidence import Origin
 from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Memory, SomaticMarker, Tier, Visibility, checked, new_memory_id
-from soulkeep.memory.interaction import Interaction
+from soulkeep.memory.interaction import Interaction, without_context
 from soulkeep.memory.knowledge.claim import Claim
 from soulkeep.memory.knowledge.entities import TECHNOLOGY, find_entities
 from soulkeep.memory.knowledge.facts import read_claims
@@ -26,7 +26,9 @@ from soulkeep.memory.psyche.skills import Skill
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory import writing
+from soulkeep.service.memory.embedders import choice_of
 from soulkeep.service.memory.reading import similar
+from soulkeep.service.models.perceiving import perceive
 from soulkeep.service.motivation import motivation_of
 from soulkeep.service.psyche.state import bond_with, psyche_of, require_active
 from soulkeep.store import knowledge
@@ -49,6 +51,8 @@ class Observed(Struct, frozen=True, kw_only=True):
     """The new facts, by id."""
     mood: Mood
     bond: float
+    notice: str = ""
+    """Says so if the soul's engine failed."""
 
 
 def observe(
@@ -63,6 +67,7 @@ def observe(
 ) -> Observed:
     if not isinstance(turn.user_input, str) or not isinstance(turn.agent_output, str):
         raise BadInput("Both sides of an interaction must be text.")
+    turn = replace(turn, user_input=without_context(turn.user_input))
     episode = checked(
         Memory(
             content=turn.as_episode(),
@@ -83,13 +88,17 @@ def observe(
         for memory in similar(keep, soul, side, peers, SIMILAR_MEMORIES)
     }.values()
     claims = [] if from_outside else read_claims(turn.user_input).claims
+    perceived = perceive(keep, soul, episode, turn.user_input, claims, peers)
+    claims = [*claims, *perceived.claims]
     with reading(keep, soul) as unit:
         require_active(unit)
         prompt = _prompt_of(unit)
+        # An owner who chose another embedder is not made to fetch this model as well.
+        minilm = shared_minilm() if choice_of(unit).name == MiniLMEmbedder.name else None
         claims = [c for c in claims if c.statement not in prompt.statements]
         claims = _unheard(unit, episode, claims, remembered)
 
-    feeling = appraise(turn.user_input, shared_minilm())
+    feeling = perceived.feeling or appraise(turn.user_input, minilm)
     texts = [memory.content for memory in remembered]
     fresh = _fresh_text(turn, prompt.text, KnownText(texts))
     score = round(weigh(fresh or "", feeling, texts, prompt.values).score, 3)
@@ -120,6 +129,7 @@ def observe(
         facts={fact.id: fact.content for fact in facts},
         mood=state.mood,
         bond=round(bond.strength, 2),
+        notice=perceived.notice,
     )
 
 
