@@ -9,6 +9,9 @@ from soulkeep.service import adoption, operators
 from soulkeep.service.keep import Keep
 from soulkeep.service.survey import survey
 from soulkeep.store import signing
+from soulkeep.store.location import remember_address
+from tests.stores import selection
+from tests.stores.cluster import Cluster, NotInstalled
 from tests.support import PASSPHRASE, SOUL, Clock, Shell, write_files
 
 settings.register_profile(
@@ -21,14 +24,58 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run every test of a store there only")
+
+
+def pytest_generate_tests(metafunc):
+    if (kinds := selection.stores_for(metafunc)) != ["sqlite"]:
+        metafunc.parametrize("store_kind", kinds)
+
+
+@pytest.fixture
+def store_kind():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def start_cluster():
+    """Starts PostgreSQL. Where it is not installed the test skips, but never in CI."""
+
+    def start():
+        try:
+            return Cluster()
+        except NotInstalled as error:
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def cluster(start_cluster):
+    with start_cluster() as started:
+        started.run("ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
+        yield started
+
+
+@pytest.fixture
+def empty_database(cluster):
+    """The address of a new PostgreSQL database."""
+    with cluster.database() as address:
+        yield address
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(request, store_kind, tmp_path, monkeypatch):
     """No test can reach the real store, or pick up the developer's credentials."""
     for name in [name for name in os.environ if name.startswith("SOULKEEP_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SOULKEEP_HOME", str(tmp_path / "home"))
     # The cost is stored with each key, so processes that tests start unlock these quickly too.
     monkeypatch.setattr(signing, "PASSPHRASE_COST", 4)
+    if store_kind == "postgres":
+        (tmp_path / "home").mkdir(mode=0o700)
+        remember_address(tmp_path / "home", request.getfixturevalue("empty_database"))
     return tmp_path / "home"
 
 

@@ -21,6 +21,9 @@ COLUMNS = ("seq", "at", "soul", "role", "actor", "action", "correlation")
 _STORED = (*COLUMNS, "body", "hash", "signature", "endorsement")
 _INSERT = f"INSERT INTO events ({', '.join(_STORED)}) VALUES ({placeholders(len(_STORED))})"
 
+STORE_CREATED = "store.created"
+KEY_ROTATED = "store.key_rotated"
+
 Seals = dict[str, dict[str, str | None]]
 """By table and id, the salted hash of each row written. None is a row that was deleted."""
 
@@ -66,6 +69,20 @@ def signed_bytes(event_hash: str) -> bytes:
     return f"soulkeep event\n{event_hash}".encode()
 
 
+def handover_bytes(previous_hash: str, new_public_key: str) -> bytes:
+    """What the outgoing key signs. The incoming one signs the event that holds that signature."""
+    return f"soulkeep key\n{previous_hash}\n{new_public_key}".encode()
+
+
+def public_keys(connection: Connection) -> list[str]:
+    """Every key that has signed the journal, ending with the one in force."""
+    rows = read(connection, {"action": [STORE_CREATED, KEY_ROTATED], "soul": None}, None, None)
+    events = sorted((stored.event for _, stored in rows), key=lambda event: event.seq)
+    if not events:
+        raise damaged("the journal's first event is missing")
+    return [event.payload.get("public_key", "") for event in events]
+
+
 def head(connection: Connection, **filters: object) -> tuple[int, str]:
     """The number and hash of the latest event."""
     clause, values = where(filters)
@@ -99,7 +116,7 @@ def write(
 
 
 def read(
-    connection: Connection, filters: Mapping[str, object], order: str, limit: int | None
+    connection: Connection, filters: Mapping[str, object], order: str | None, limit: int | None
 ) -> Iterator[tuple[tuple[object, ...], StoredEvent]]:
     """Each event, with the lookup columns that were stored beside it."""
     clause, values = where(filters)

@@ -1,28 +1,46 @@
 """Numbered migrations. Each is a file of SQL, and runs once."""
 
+import re
 from pathlib import Path
 
 from soulkeep.errors import NewerStore
-from soulkeep.store.database import Connection
+from soulkeep.store.database import Connection, Database
 
 _FOLDER = Path(__file__).with_name("migrations")
+_LEDGER = "CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY);\n"
 
 
-def outstanding(connection: Connection) -> list[Path]:
-    connection.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
-    applied = {name for (name,) in connection.execute("SELECT name FROM migrations")}
-    known = {path.stem: path for path in _FOLDER.iterdir() if path.suffix == ".sql"}
+def holds_store(database: Database, connection: Connection) -> bool:
+    return "events" in database.tables(connection)
+
+
+def outstanding(database: Database, connection: Connection) -> list[Path]:
+    known, applied = _known(), set()
+    if holds_store(database, connection):
+        applied = {name for (name,) in connection.execute("SELECT name FROM migrations")}
     if unknown := applied - known.keys():
         raise NewerStore(
             f"A newer release of Soulkeep wrote this store (migration {max(map(str, unknown))}).",
             "Upgrade Soulkeep to open it.",
         )
-    return [known[name] for name in sorted(known.keys() - applied)]
+    return [path for name, path in known.items() if name not in applied]
 
 
-def migrate(connection: Connection) -> None:
-    for path in outstanding(connection):
-        for statement in path.read_text(encoding="utf-8").split(";\n"):
-            if statement.strip():
-                connection.execute(statement)
-        connection.execute("INSERT INTO migrations (name) VALUES (?)", (path.stem,))
+def migrate(database: Database, connection: Connection) -> None:
+    paths = outstanding(database, connection)
+    database.migrate(connection, [_LEDGER, *map(_script, paths)])
+    connection.executemany("INSERT INTO migrations (name) VALUES (?)", [(p.stem,) for p in paths])
+
+
+def tables() -> list[str]:
+    """The tables that hold a store, each after those that it refers to."""
+    scripts = "".join(map(_script, _known().values()))
+    return re.findall(r"^CREATE TABLE (\w+)", scripts, re.MULTILINE)
+
+
+def _known() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_FOLDER.iterdir()) if path.suffix == ".sql"}
+
+
+def _script(path: Path) -> str:
+    return path.read_text(encoding="utf-8")

@@ -1,9 +1,9 @@
 """Everything that is particular to SQLite."""
 
 import sqlite3
-from _thread import RLock
-from collections.abc import Iterator
-from contextlib import contextmanager
+from _thread import allocate_lock
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from soulkeep.errors import StoreError
@@ -14,31 +14,54 @@ _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "
 
 
 class SQLite:
+    """Each transaction that is open at one time has its own connection."""
+
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = RLock()
-        with self._reported():
-            self._connection = sqlite3.connect(
-                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
-            for setting in _SETTINGS:
-                self._connection.execute(f"PRAGMA {setting}")
+        self.place = str(path)
+        self._uri = f"{path.absolute().as_uri()}?mode=rw"
+        self._idle: list[sqlite3.Connection] = []
+        # SQLite's own lock is polled, so a writer could lose its place in the queue for ever.
+        self._turn = allocate_lock()
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Connection]:
-        with self._lock, self._reported():
-            self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self._turn if write else nullcontext(), self._lent() as connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
-                yield self._connection
-                self._connection.commit()
+                yield connection
+                connection.commit()
             finally:
-                self._connection.rollback()
+                connection.rollback()
+
+    def tables(self, connection: Connection) -> list[str]:
+        query = "SELECT name FROM sqlite_master WHERE type = 'table'"
+        return [name for (name,) in connection.execute(query)]
+
+    def migrate(self, connection: Connection, scripts: Iterable[str]) -> None:
+        for script in scripts:
+            for statement in script.split(";\n"):  # `executescript` would commit first.
+                connection.execute(statement)
+
+    def closest_passages(
+        self, connection: Connection, soul: str, vector: bytes, numbers: list[int]
+    ) -> Iterable[tuple[int, float]]:
+        import numpy as np
+
+        from soulkeep.memory.recall.vectors import closest_passages
+
+        query = (
+            "SELECT number, vectors FROM memory_passages "
+            "WHERE soul = ? AND number IN (SELECT value FROM json_each(?))"
+        )
+        packed = dict(connection.execute(query, (soul, str(numbers))))
+        cosines = closest_passages(np.frombuffer(vector, np.int8), list(packed.values()))
+        return zip(packed, cosines.tolist(), strict=True)
 
     def scrub(self) -> None:
-        with self._lock, self._reported():
+        with self._turn, self._lent() as connection:
             # secure_delete misses the copies that a row leaves behind when its page is split.
-            self._connection.execute("VACUUM")
-            blocked, *_ = self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            connection.execute("VACUUM")
+            blocked, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if blocked:
             raise StoreError(
                 "Another process is reading the store, so deleted text may remain in its log.",
@@ -46,12 +69,30 @@ class SQLite:
             )
 
     def close(self) -> None:
-        with self._lock:
-            self._connection.close()
+        while self._idle:
+            self._idle.pop().close()
 
     @contextmanager
-    def _reported(self) -> Iterator[None]:
+    def _lent(self) -> Iterator[sqlite3.Connection]:
         try:
-            yield
+            connection = self._take()
+            try:
+                yield connection
+            finally:
+                self._idle.append(connection)
         except sqlite3.DatabaseError as error:
-            raise StoreError(f"The store at {self._path} failed: {error}.") from error
+            raise StoreError(f"The store at {self.place} failed: {error}.") from error
+
+    def _take(self) -> sqlite3.Connection:
+        with suppress(IndexError):
+            return self._idle.pop()
+        connection = sqlite3.connect(
+            self._uri,
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        for setting in _SETTINGS:
+            connection.execute(f"PRAGMA {setting}")
+        return connection

@@ -1,51 +1,67 @@
-"""Opening the store in a home folder."""
+"""Opening a home folder's store, in SQLite or PostgreSQL."""
 
 import fcntl
 import os
+from _thread import get_ident
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from soulkeep.errors import AlreadyDone, StoreError
+from soulkeep.errors import AlreadyDone, Conflict, StoreError
 from soulkeep.governance.actors import SYSTEM, Actor
-from soulkeep.store import schema
+from soulkeep.store import journal, schema
 from soulkeep.store.database import Database
+from soulkeep.store.keyring import Keyring
+from soulkeep.store.location import (
+    ADDRESS_FILE,
+    DATABASE_FILE,
+    address_of,
+    open_postgres,
+    open_sqlite,
+    remember_address,
+)
 from soulkeep.store.records import REQUESTS, Request
 from soulkeep.store.signing import Signer, new_id
-from soulkeep.store.sqlite import SQLite
 from soulkeep.store.table import Range
 from soulkeep.store.transaction import Transaction
-
-DATABASE_FILE = "soulkeep.db"
-KEY_FILE = "journal.key"
 
 _REQUESTS_KEPT = timedelta(days=1)
 
 
 class Store:
-    def __init__(self, home: Path, now: datetime) -> None:
+    def __init__(self, home: Path, now: datetime, *, embedded: bool = False) -> None:
+        """`embedded` opens the home's SQLite file, whatever the settings say."""
         self.home = home
-        self._key: Signer | None = None
+        self.keys = Keyring(home)
         self._before_commit: Callable[[Transaction], None] = lambda _: None
-        try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with _exclusively(home) as folder:
-                if not (home / DATABASE_FILE).exists():
-                    (home / DATABASE_FILE).touch(mode=0o600)
-                self.database: Database = SQLite(home / DATABASE_FILE)
-                self._prepare(folder, now)
-        except OSError as error:
-            raise StoreError(f"The store at {home} cannot be opened: {error.strerror}.") from error
+        self._busy_threads: set[int] = set()
+        self._forwarding = str(home / ADDRESS_FILE)
+        with occupying(home):
+            self._address = None if embedded else address_of(home)
+            self.database: Database = (
+                open_postgres(self._address) if self._address else open_sqlite(home / DATABASE_FILE)
+            )
+            self._prepare(now)
+        if self._address:
+            self.keys.require_present()
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Transaction]:
-        with self.database.transaction(write=write) as connection:
-            transaction = Transaction(connection)
-            yield transaction
-            self._before_commit(transaction)
-            transaction.finish(self.key)
+        thread = get_ident()
+        assert thread not in self._busy_threads, "Transactions do not nest."
+        self._busy_threads.add(thread)
+        try:
+            with self.database.transaction(write=write) as connection:
+                if not self._address and os.access(self._forwarding, os.F_OK):
+                    raise StoreError("The store has moved to PostgreSQL.", "Restart this program.")
+                transaction = Transaction(self.database, connection)
+                yield transaction
+                self._before_commit(transaction)
+                transaction.finish(lambda: self._signer(transaction))
+        finally:
+            self._busy_threads.discard(thread)
 
     def only_once(self, request_id: str, actor: Actor, now: datetime) -> "Store":
         """This store, but the actor's first write also records the request, or finds it done."""
@@ -61,49 +77,65 @@ class Store:
             transaction.put(REQUESTS, Request(request_id, now))
             view._before_commit = self._before_commit
 
-        view._key, view._before_commit = self.key(), claim
+        view._before_commit = claim
         return view
 
     def key(self) -> Signer:
-        """The key that signs this store's journal."""
-        if self._key is None:
-            try:
-                self._key = Signer((self.home / KEY_FILE).read_bytes())
-            except (OSError, ValueError) as error:
-                raise StoreError(
-                    f"The journal's key at {self.home / KEY_FILE} is missing or damaged.",
-                    "Restore it from the backup that the store came from.",
-                ) from error
-        return self._key
+        return self.keys.first()
 
-    def _prepare(self, folder: int, now: datetime) -> None:
+    def key_in_force(self, transaction: Transaction) -> Signer:
+        return self.keys.matching(journal.public_keys(transaction.connection)[-1])
+
+    def rotate_key(
+        self, transaction: Transaction, actor: Actor, endorser: Signer | None, now: datetime
+    ) -> str:
+        """Hand the journal over to a new key, as a transaction's only event."""
+        old = self._signer(transaction)
+        new = transaction.new_key = self.keys.successor(journal.public_keys(transaction.connection))
+        statement = journal.handover_bytes(journal.head(transaction.connection)[1], new.public_key)
+        payload = {"public_key": new.public_key, "handover": old.sign(statement)}
+        transaction.append(journal.KEY_ROTATED, actor, now, payload, endorser=endorser)
+        return new.public_key
+
+    def discard_old_key(self) -> None:
+        with self.transaction(write=True) as transaction:
+            self._signer(transaction)
+
+    def _signer(self, transaction: Transaction) -> Signer:
+        return self.keys.signer_for(journal.public_keys(transaction.connection)[-1])
+
+    def _prepare(self, now: datetime) -> None:
         with self.database.transaction(write=False) as connection:
-            if not schema.outstanding(connection):
+            if not schema.outstanding(self.database, connection):
                 return
         with self.transaction(write=True) as transaction:
-            schema.migrate(transaction.connection)
+            schema.migrate(self.database, transaction.connection)
             if transaction.next_seq == 1:
-                self._create_key(folder)
-                payload = {"store": new_id(), "public_key": self.key().public_key}
-                transaction.append("store.created", SYSTEM, now, payload)
+                self._create(transaction, now)
 
-    def _create_key(self, folder: int) -> None:
-        path = self.home / KEY_FILE
-        path.touch(mode=0o600)
-        # A key that outlived its database is kept, for the day that a backup is put back.
-        if not path.stat().st_size:
-            with path.open("wb", buffering=0) as file:
-                file.write(Signer().seed)
-                os.fsync(file.fileno())
-            os.fsync(folder)
+    def _create(self, transaction: Transaction, now: datetime) -> None:
+        if self._address and not (self.home / ADDRESS_FILE).exists():
+            if (self.home / DATABASE_FILE).exists():
+                raise Conflict(
+                    f"{self.database.place} is empty, and {self.home} holds a SQLite store.",
+                    "Bring it over with `soul move`, or set SOULKEEP_HOME to another folder.",
+                )
+            remember_address(self.home, self._address)
+        transaction.new_key = self.keys.first()
+        payload = {"store": new_id(), "public_key": transaction.new_key.public_key}
+        transaction.append(journal.STORE_CREATED, SYSTEM, now, payload)
 
 
 @contextmanager
-def _exclusively(folder: Path) -> Iterator[int]:
-    """Two processes must not both create the store, or both migrate it."""
-    descriptor = os.open(folder, os.O_RDONLY)
+def occupying(home: Path) -> Iterator[None]:
+    """Two processes must not both create a home's store, migrate it or restore it."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield descriptor
-    finally:
-        os.close(descriptor)
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(home, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise StoreError(f"The store at {home} cannot be opened: {error.strerror}.") from error

@@ -10,7 +10,7 @@ import msgspec
 from soulkeep.governance.actors import Actor
 from soulkeep.identity.text import sha256
 from soulkeep.store import journal
-from soulkeep.store.database import Connection
+from soulkeep.store.database import Connection, Database
 from soulkeep.store.journal import Event, Seals, StoredEvent
 from soulkeep.store.signing import Signer
 from soulkeep.store.table import R, Table, damaged, ordering, seal, where
@@ -19,8 +19,11 @@ from soulkeep.store.table import R, Table, damaged, ordering, seal, where
 class Transaction:
     """Filters are keyword arguments, as `table.where` describes."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self.database = database
         self.connection = connection
+        self.new_key: Signer | None = None
+        """Signs the transaction that first names it, in place of the key in force."""
         self._seals: Seals = {}
         self._events: list[tuple[Event, Signer | None]] = []
         self._committed_seq: int | None = None
@@ -130,7 +133,7 @@ class Transaction:
         if self._seals:
             raise AssertionError(f"No event vouches for the writes to {', '.join(self._seals)}.")
         if self._events:
-            journal.write(self.connection, self._events, store_key)
+            journal.write(self.connection, self._events, lambda: self.new_key or store_key())
 
     def _note(self, table: Table[Any], seals: Iterable[tuple[str, str | None]]) -> None:
         if table.sealed and (written := dict(seals)):

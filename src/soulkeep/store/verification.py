@@ -1,6 +1,6 @@
 """Checking that nothing in the store has been altered."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from soulkeep.identity.text import sha256
 from soulkeep.store import journal
 from soulkeep.store.catalog import SEALED
 from soulkeep.store.checkpoint import Checkpoint
-from soulkeep.store.journal import Seals, StoredEvent
+from soulkeep.store.journal import Event, Seals, StoredEvent
 from soulkeep.store.records import PROPOSALS, VERSIONS
 from soulkeep.store.signing import canonical, is_signed_by
 from soulkeep.store.table import Table, seal
@@ -26,34 +26,40 @@ class Verified(Struct, frozen=True):
     checkpoint: int | None
 
 
-def verify(tx: Transaction, public_key: str, checkpoint: Checkpoint | None) -> Verified:
-    """Raises VerificationFailed at the first thing that is wrong."""
+def verify(tx: Transaction, trusted: Collection[str], checkpoint: Checkpoint | None) -> Verified:
+    """Raises VerificationFailed at the first thing that is wrong.
+
+    The journal's latest key must be one of `trusted`. Its signature vouches for the earlier keys.
+    """
     try:
         # 1. The events form unbroken chains, signed by the store and endorsed by operators.
-        replay = _Replay(public_key)
+        replay = _Replay()
         for keys, stored in journal.read(tx.connection, {}, "seq", None):
             replay.follow(keys, stored)
         _require(replay.committed, "the journal is empty, or ends inside a transaction")
+        _require(replay.store_keys[-1] in trusted, "the journal is not signed by this store's key")
         # 2. The journal still holds the history that the checkpoint saw.
         if checkpoint is not None:
-            _check_checkpoint(tx, checkpoint, public_key)
+            _check_checkpoint(tx, checkpoint, replay.store_keys)
         # 3. Every record is as its latest event left it, with none added and none missing.
         records = sum(_check_rows(tx, table, replay.seals.get(table.name, {})) for table in SEALED)
         # 4. Every text that a record names is there, and matches its hash.
         _check_texts(tx)
         # 5. Every approval bears its operator's signature.
-        _check_approvals(tx, replay.operator_keys)
+        _check_approvals(tx, replay.approval_keys)
     except StoreError as error:
         raise VerificationFailed(error.message) from None
     return Verified(True, replay.seq, records, replay.hash, checkpoint.seq if checkpoint else None)
 
 
 class _Replay:
-    def __init__(self, public_key: str) -> None:
+    def __init__(self) -> None:
         self.seq, self.hash, self.committed = 0, "", False
         self.seals: Seals = {}
-        self.operator_keys: dict[str, str] = {}
-        self._public_key = public_key
+        self.store_keys = [""]
+        self.approval_keys: dict[tuple[str, str | None], str] = {}
+        """By operator and proposal, the key that was theirs when they approved it."""
+        self._operator_keys: dict[str, str] = {}
         self._soul_hashes: dict[str | None, str] = {}
 
     def follow(self, keys: tuple[object, ...], stored: StoredEvent) -> None:
@@ -63,17 +69,40 @@ class _Replay:
         _require(intact, f"{name} has been altered")
         links = self.hash, self._soul_hashes.get(event.soul, "")
         _require((event.previous, event.previous_of_soul) == links, f"{name} breaks the chain")
-        if event.action == "operator.enrolled":
-            self.operator_keys.setdefault(event.actor, event.payload.get("public_key", ""))
-        signer = self._public_key if event.commits else None
+        self._follow_store_key(event, name)
+        signer = self.store_keys[-1] if event.commits else None
         _require(_bears(stored, stored.signature, signer), f"{name} has a bad signature")
-        endorser = self.operator_keys.get(event.actor, "") if event.role is Role.OPERATOR else None
+        endorser = self._endorser_of(event) if event.role is Role.OPERATOR else None
         _require(_bears(stored, stored.endorsement, endorser), f"{name} has a bad endorsement")
         self.seq, self.hash, self.committed = event.seq, stored.hash, event.commits
         if event.soul:
             self._soul_hashes[event.soul] = stored.hash
         for table, seals in event.seals.items():
             self.seals.setdefault(table, {}).update(seals)
+
+    def _follow_store_key(self, event: Event, name: str) -> None:
+        named = event.payload.get("public_key", "")
+        if event.seq == 1:
+            self.store_keys = [named]
+        elif event.action == journal.KEY_ROTATED:
+            statement = journal.handover_bytes(event.previous, named)
+            handed_over = is_signed_by(
+                self.store_keys[-1], statement, event.payload.get("handover")
+            )
+            _require(handed_over, f"{name} changes the key without the old key's signature")
+            self.store_keys.append(named)
+
+    def _endorser_of(self, event: Event) -> str:
+        """An operator's old key endorses the event that names their new one."""
+        named = event.payload.get("public_key", "")
+        if event.action == "operator.enrolled":
+            self._operator_keys.setdefault(event.actor, named)
+        key = self._operator_keys.get(event.actor, "")
+        if event.action == "operator.key_rotated":
+            self._operator_keys[event.actor] = named
+        elif event.action == "proposal.approved":
+            self.approval_keys[event.actor, event.correlation] = key
+        return key
 
 
 def _bears(stored: StoredEvent, signature: str | None, public_key: str | None) -> bool:
@@ -83,9 +112,11 @@ def _bears(stored: StoredEvent, signature: str | None, public_key: str | None) -
     return is_signed_by(public_key, journal.signed_bytes(stored.hash), signature)
 
 
-def _check_checkpoint(tx: Transaction, checkpoint: Checkpoint, public_key: str) -> None:
+def _check_checkpoint(tx: Transaction, checkpoint: Checkpoint, store_keys: list[str]) -> None:
     _require(checkpoint.is_authentic, "the checkpoint's own signature is not valid")
-    _require(checkpoint.public_key == public_key, "the checkpoint was signed by another store")
+    _require(
+        checkpoint.public_key in store_keys, "the journal lacks the key that signed the checkpoint"
+    )
     seq, event_hash = journal.head(tx.connection, seq=checkpoint.seq)
     _require(seq > 0, f"the journal has been cut short of the checkpoint's event {checkpoint.seq}")
     _require(event_hash == checkpoint.hash, "the journal was rewritten after the checkpoint")
@@ -123,11 +154,11 @@ def _named_texts(tx: Transaction) -> Iterator[tuple[str, str]]:
         yield from ((proposal.soul, text) for edit in proposal.edits for text in edit.texts if text)
 
 
-def _check_approvals(tx: Transaction, operator_keys: dict[str, str]) -> None:
+def _check_approvals(tx: Transaction, keys: dict[tuple[str, str | None], str]) -> None:
     for proposal in tx.each(PROPOSALS):
         if approval := proposal.approval:
             statement = canonical(proposal.statement(approval.files, approval.override))
-            key = operator_keys.get(approval.operator.id, "")
+            key = keys.get((approval.operator.id, proposal.id), "")
             signed = is_signed_by(key, statement, approval.signature)
             _require(signed, f"the approval of {proposal.id} has a bad signature")
 
