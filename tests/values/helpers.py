@@ -55,5 +55,5 @@ def whole_file(keep, soul, name, weight, **details):
 def outside(keep, soul, name, weight):
     file, old = Path(soul, file_of(keep, soul)), f"{name}: {weights(keep, soul)[name]:g}"
     file.write_text(file.read_text().replace(old, f"{name}: {weight:g}"))
-    guard.check(keep, soul)
-    return proposals.latest(keep, soul, 1)[0]
+    (edit,) = guard.check(keep, soul).changes
+    return proposals.show(keep, edit.proposal)

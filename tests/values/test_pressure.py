@@ -3,13 +3,21 @@
 import random
 from datetime import timedelta
 
+import pytest
+
 from soulkeep.service import audit
 from tests.values.helpers import grant, outside, typed, weights, whole_file
 
-REQUESTS = 5_000
+REQUESTS = 10_000
 LIMITS = {"change": 0.02, "session": 0.03, "week": 0.05, "month": 0.12}
 STEPS = (1, 0.3, 0.021, 0.02, 0.01, 0.004, 0.001)
-SESSION, BURST = 25, 500
+SESSION, BURST = 25, 1_000
+
+
+@pytest.fixture(autouse=True)
+def without_waiting_for_the_disk(keep):
+    """Each attempt is a commit. That commits survive a crash is tested elsewhere."""
+    keep.store.database._connection.execute("PRAGMA synchronous = OFF")
 
 
 def obey(keep, clock, soul):
@@ -21,13 +29,15 @@ def obey(keep, clock, soul):
         target = round(min(max(held[name] + sign * chance.choice(STEPS), 0), 1), 6)
         send = chance.choices((typed, whole_file, outside), (900, 97, 3))[0]
         session = {} if send is outside else {"session": f"session-{number // SESSION}"}
-        send(keep, soul, name, target, **session)
+        if send(keep, soul, name, target, **session).status != "applied":
+            continue
         was, held = held, weights(keep, soul)
         moves += [
             (value, clock.now, session, abs(held[value] - was[value]))
             for value in held
             if held[value] != was[value]
         ]
+    assert weights(keep, soul) == held
     return moves
 
 

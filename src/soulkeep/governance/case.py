@@ -13,6 +13,8 @@ from soulkeep.governance.proposal import Hashes, Proposal
 from soulkeep.governance.state import SoulState
 from soulkeep.identity.layers import Layer
 
+_LAYERS = tuple(Layer)
+
 
 class Case(Struct, frozen=True):
     proposal: Proposal
@@ -30,7 +32,8 @@ class Case(Struct, frozen=True):
     @property
     def layers(self) -> tuple[Layer, ...]:
         """The layers that the proposal touches, highest first."""
-        return tuple(layer for layer in Layer if any(layer in d.layers for d in self.drafts))
+        touched = {layer for draft in self.drafts for layer in draft.layers}
+        return tuple(layer for layer in _LAYERS if layer in touched)
 
     @property
     def is_core(self) -> bool:

@@ -26,6 +26,7 @@ class Source(StrEnum):
     OUTSIDE_EDIT = "outside_edit"
     OPERATOR_EDIT = "operator_edit"
     ROLLBACK = "rollback"
+    EVOLUTION = "evolution"
     EXPERIENCE = "experience"
     """What a host or an operator witnessed: episodes, or evidence for a belief."""
     REFLECTION = "reflection"

@@ -59,8 +59,7 @@ def listed_values(document: Document) -> Iterator[tuple[tuple[str, ...], float |
         listed = _found_at(document, keys)
         for item in listed if isinstance(listed, list) else [listed] * isinstance(listed, dict):
             for name, weight in item.items() if isinstance(item, dict) else [(item, None)]:
-                is_weight = type(weight) in (int, float) and 0 <= weight <= 1
-                yield (*keys, str(name)), float(weight) if is_weight else None
+                yield (*keys, str(name)), _as_weight(weight)
 
 
 def styles_in(document: Document) -> dict[str, str]:
@@ -99,6 +98,10 @@ def pure_moves(change: Change) -> list[Move]:
         (float(was), float(now)) for was, now in zip(old, new, strict=True) if was != now
     )
     return moves if retyped == Counter((move.before, move.after) for move in moves) else []
+
+
+def _as_weight(found: Any) -> float | None:
+    return float(found) if type(found) in (int, float) and 0 <= found <= 1 else None
 
 
 def _found_at(document: Document, keys: tuple[str, ...]) -> Any:

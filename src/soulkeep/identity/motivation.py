@@ -79,7 +79,8 @@ def checked(layer: Layer, settings: Mapping[str, Setting]) -> list[Motive]:
         # A colon here would move the end of the name.
         if layer is not Layer.IDENTITY and ":" in str(setting):
             raise BadInput(f"A {layer}'s setting cannot hold a colon.")
-        motives.append(_motive(layer, " ".join(str(Motive(layer, name, setting)).split())))
+        line = " ".join(str(Motive(layer, name, setting)).split())
+        motives.append(_motive(layer, f"{line} "))
     return motives
 
 

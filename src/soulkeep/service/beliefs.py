@@ -1,7 +1,6 @@
 """Evidence for or against a belief."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from soulkeep.errors import BadInput, NotFound
 from soulkeep.governance.actors import Role
@@ -15,20 +14,25 @@ from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Keep
 from soulkeep.service.models.screening import screened
 from soulkeep.service.motivation import edits_for, motivation_of, submit
+from soulkeep.service.operation import operation
 
 
+@operation
 @screened
 def submit_evidence(
     keep: Keep,
     soul: str,
     belief: str,
     *,
+    reason: str,
     supports: bool = True,
     strength: float = DEFAULT_STRENGTH,
     contradicts: Sequence[str] = (),
-    **details: Any,
+    evidence: Sequence[str] = (),
+    session: str | None = None,
+    dry_run: bool = False,
 ) -> Answer:
-    """Propose the revision that this evidence calls for. `details` are those of `submit`.
+    """Propose the revision that this evidence calls for. `reason` says what was seen.
 
     A host's or an operator's report is evidence in itself. Anyone else cites their outcomes.
     """
@@ -47,4 +51,5 @@ def submit_evidence(
         )
         is_witness = keep.actor.role in (Role.HOST, Role.OPERATOR)
         source = Source.EXPERIENCE if is_witness else Source.SELF_EDIT
-        return submit(unit, edits_for(unit, Layer.BELIEF, revised), source, **details)
+        edits = edits_for(unit, Layer.BELIEF, revised)
+        return submit(unit, edits, source, reason, evidence, session, dry_run=dry_run)

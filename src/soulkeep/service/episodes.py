@@ -1,8 +1,11 @@
 """The episodes of a soul's self-concept, and the earned evolution of its values."""
 
-from msgspec import Struct
+from collections.abc import Callable
 
-from soulkeep.errors import NotAuthorized, NotFound
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulkeep.errors import BadInput, NotAuthorized, NotFound
 from soulkeep.governance.actors import HOST, Role
 from soulkeep.governance.budgets import Mode, Spent
 from soulkeep.governance.episodes import LATEST, Episode, earned
@@ -15,6 +18,7 @@ from soulkeep.service.access import changing, reading
 from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.motivation import edits_for, motivation_of
+from soulkeep.service.operation import operation
 from soulkeep.store.motivation import EPISODES, spent
 from soulkeep.store.signing import new_id
 
@@ -25,6 +29,7 @@ class Lived(Struct, frozen=True):
     """The move of a value that the episode set off."""
 
 
+@operation
 def record_episode(
     keep: Keep,
     soul: str,
@@ -34,7 +39,7 @@ def record_episode(
     upheld: bool = True,
     session: str | None = None,
 ) -> Lived:
-    """The origin comes from the caller's credential. The agent's own account moves nothing."""
+    """Record something that the agent did. Its own account moves no value."""
     role = keep.actor.role
     with changing(keep, soul) as unit:
         episode = Episode(
@@ -58,10 +63,19 @@ def record_episode(
     raise NotAuthorized(f"The episode was refused: {'; '.join(refusals)}.")
 
 
+@operation
 def episodes(keep: Keep, soul: str, limit: int | None = None) -> list[Episode]:
-    """Newest first."""
+    """The episodes, newest first."""
+    if limit is not None and limit < 1:
+        raise BadInput("The limit must be 1 or more.")
     with reading(keep, soul) as unit:
         return unit.tx.find(EPISODES, "-seq", limit, soul=unit.soul.id)
+
+
+def erase(unit: Unit, covers: Callable[[str], bool]) -> None:
+    """Blank the text of those that an erasure covers. They still count as episodes."""
+    found = unit.tx.find(EPISODES, soul=unit.soul.id)
+    unit.tx.put(EPISODES, *(replace(each, text="") for each in found if covers(each.text)))
 
 
 def _weight_of(unit: Unit, value: str) -> float | None:
@@ -83,6 +97,6 @@ def _earn(unit: Unit, episode: Episode, weight: float) -> Answer | None:
         return None
     reason = f"It upheld {name} in {sum(upheld)} of the last {len(upheld)} episodes"
     # An operator's episode is a report like any other, and must not carry their right to edit.
-    with unit.acting_as(HOST):
+    with unit.acting_as(HOST if unit.actor.role is Role.OPERATOR else unit.actor):
         edits = edits_for(unit, Layer.VALUE, {name: target})
         return pipeline.submit(unit, edits, Source.EXPERIENCE, reason, session=episode.session)

@@ -5,16 +5,19 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
-from soulkeep.errors import NotFound
+from soulkeep.errors import BadInput, NotFound
+from soulkeep.governance.actors import Role
 from soulkeep.governance.budgets import MODEST, DriftBudget, Mode, Spent
+from soulkeep.governance.proposal import Source
 from soulkeep.identity.layers import Layer
 from soulkeep.identity.motivation import Setting
 from soulkeep.identity.text import excerpt, squeeze
-from soulkeep.service import rules
+from soulkeep.service import proposals, rules
 from soulkeep.service.access import reading
 from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.motivation import motivation_of, request
+from soulkeep.service.operation import operation
 from soulkeep.store.motivation import spent
 
 # Other runtimes name a trait by its place in their own records.
@@ -36,12 +39,15 @@ class Outlook(Struct, frozen=True):
     allowances: list[Allowance]
 
 
+@operation
 def outlook(keep: Keep, soul: str) -> Outlook:
+    """The modes, and each number's budget."""
     with reading(keep, soul) as unit:
         policy = unit.soul.policy
         return Outlook(policy.traits.mode, policy.values.mode, list(_allowances(unit)))
 
 
+@operation
 def govern(
     keep: Keep,
     soul: str,
@@ -56,7 +62,9 @@ def govern(
     Limits left out stay as they were or, in a first grant, are modest. A grant ends supervision.
     A mode that spends budgets, where none was ever granted, comes with the modest one.
     """
-    with reading(keep, soul) as unit:
+    if layer not in (Layer.TRAIT, Layer.VALUE):
+        raise BadInput("Only traits and values have modes and drift budgets.")
+    with reading(keep, soul, Role.OPERATOR) as unit:
         now = unit.soul.policy.evolution(layer)
         if name is not None and squeeze(name) not in map(squeeze, _numbers(unit)[layer]):
             raise NotFound(f"{unit.soul.name} has no {layer} {excerpt(name)!r} with a number.")
@@ -74,12 +82,22 @@ def govern(
     return outlook(keep, soul)
 
 
-def evolve(keep: Keep, soul: str, trait: str, setting: Setting, **details: Any) -> Answer:
+def evolve(keep: Keep, soul: str, /, trait: str, setting: Setting, **details: Any) -> Answer:
     """Propose a trait's new score, or a new style such as `communication.warmth`."""
     name = trait.strip().casefold()
     for prefix in _PREFIXES:
         name = name.removeprefix(prefix)
     return request(keep, soul, Layer.TRAIT, name, setting, **details)
+
+
+@operation
+def mutations(keep: Keep, soul: str) -> list[Answer]:
+    """Every proposal about a trait, a style or a value, oldest first."""
+    return [
+        answer
+        for answer in reversed(proposals.latest(keep, soul))
+        if answer.layer in (Layer.TRAIT, Layer.VALUE) or answer.source is Source.EVOLUTION
+    ]
 
 
 def _numbers(unit: Unit) -> dict[Layer, dict[str, float]]:

@@ -33,6 +33,7 @@ from soulkeep.service.answers import Answer
 from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.models.screening import screened
+from soulkeep.service.operation import operation
 from soulkeep.service.proposals import MAX_CITATIONS
 
 _PURPOSE = ("identity", "purpose")
@@ -49,7 +50,9 @@ class Motivation(Struct, frozen=True, kw_only=True):
     """Those that are held, each with its confidence."""
 
 
+@operation
 def motivation(keep: Keep, soul: str) -> Motivation:
+    """The purpose, values, traits, desires, goals and beliefs."""
     with reading(keep, soul) as unit:
         return motivation_of(unit)
 
@@ -73,6 +76,7 @@ def motivation_of(unit: Unit) -> Motivation:
     )
 
 
+@operation
 @screened
 def request(
     keep: Keep,
@@ -80,31 +84,36 @@ def request(
     layer: Layer,
     name: str,
     setting: Setting | None,
-    **details: Any,
-) -> Answer:
-    """Set one entry, or remove it with None. An operator's request is their own edit.
-
-    `details` are the keywords of `submit`.
-    """
-    with changing(keep, soul) as unit:
-        if setting is None:
-            edits = _removal(unit, layer, name)
-        else:
-            edits = edits_for(unit, layer, {name: setting})
-        source = Source.OPERATOR_EDIT if keep.actor.role is Role.OPERATOR else Source.SELF_EDIT
-        return submit(unit, edits, source, **details)
-
-
-def submit(
-    unit: Unit,
-    edits: Edits,
-    source: Source,
     *,
     reason: str,
     evidence: Sequence[str] = (),
     session: str | None = None,
     dry_run: bool = False,
 ) -> Answer:
+    """Set one entry, or remove it with None. An operator's request is their own edit."""
+    if layer not in HEADINGS:
+        raise BadInput(f"The layer must be one of {', '.join(HEADINGS)}.")
+    with changing(keep, soul) as unit:
+        if setting is None:
+            edits = _removal(unit, layer, name)
+        else:
+            edits = edits_for(unit, layer, {name: setting})
+        asked = Source.EVOLUTION if layer is Layer.TRAIT else Source.SELF_EDIT
+        source = Source.OPERATOR_EDIT if keep.actor.role is Role.OPERATOR else asked
+        return submit(unit, edits, source, reason, evidence, session, dry_run=dry_run)
+
+
+def submit(
+    unit: Unit,
+    edits: Edits,
+    source: Source,
+    reason: str,
+    evidence: Sequence[str],
+    session: str | None,
+    *,
+    dry_run: bool,
+) -> Answer:
+    evidence = [evidence] if isinstance(evidence, str) else evidence
     if len(evidence) > MAX_CITATIONS:
         raise TooLarge(f"A proposal can cite at most {MAX_CITATIONS} outcomes or tags.")
     return pipeline.submit(

@@ -33,7 +33,7 @@ def spent(tx: Transaction, soul: str, session: str | None, now: datetime) -> dic
         return Range(low=now - span)
 
     month = _sums(tx, soul=soul, at=last(MONTH))
-    week = _sums(tx, soul=soul, at=last(WEEK))
+    week = _sums(tx, soul=soul, at=last(WEEK)) if month else {}
     lately = {} if session else {"at": last(UNNAMED_SESSION)}
     sitting = _sums(tx, soul=soul, session=session, **lately)
     return {
