@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from soulkeep.api.context import Context
+from soulkeep.api.growth import Learning
 from soulkeep.api.memory import Remembering
 from soulkeep.api.motivation import Motivated
 from soulkeep.api.psyche import Experiencing
@@ -42,7 +43,7 @@ class Options(TypedDict, total=False):
     search_strategy: SearchStrategy
 
 
-class Soul(Remembering, Experiencing, Motivated):
+class Soul(Remembering, Experiencing, Motivated, Learning):
     """Every write is durable when its call returns, so there is nothing to save."""
 
     @classmethod

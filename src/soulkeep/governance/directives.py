@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
+from soulkeep.governance.observation import Watch, log_ratio
 from soulkeep.governance.proposal import Source
+from soulkeep.governance.versions import Standing, Version
 from soulkeep.identity.alignment import conform
 from soulkeep.identity.text import lines_of
 
@@ -16,8 +18,8 @@ MAX_REPEATS = 10
 
 _OWN_IDEA = 0.3
 _AT_FIRST = {Source.COACHING: 0.7, Source.REFLECTION: 0.5}
-# The share of the remaining doubt that each leaves. A confirmation shows only that no harm came.
-_AFTER_REPEAT, _AFTER_CONFIRMATION = 0.7, 0.8
+# What each does to the remaining doubt.
+_REPEATED, _HELD, _SLIPPED = 0.7, 0.7, 1.2
 
 
 class Directive(Struct, frozen=True, kw_only=True):
@@ -39,11 +41,22 @@ class Directive(Struct, frozen=True, kw_only=True):
         return self.confidence < LOW_CONFIDENCE and now - self.since > GRACE
 
 
-def confidence(source: Source, repeats: int, *, human: bool, confirmed: bool) -> float:
-    if human:
-        return 1.0
-    doubt = (1 - _AT_FIRST.get(source, _OWN_IDEA)) * _AFTER_REPEAT**repeats
-    return round(1 - doubt * (_AFTER_CONFIRMATION if confirmed else 1), 2)
+def confidence(version: Version, repeats: int) -> float:
+    """For a directive that no human wrote, from the version that added it."""
+    doubt = (1 - _AT_FIRST.get(version.source, _OWN_IDEA)) * _REPEATED**repeats
+    if version.status is Standing.CONFIRMED and version.watch:
+        doubt *= _SLIPPED if _suggests_a_drop(version.watch) else _HELD
+    return round(1 - doubt, 2)
+
+
+def _suggests_a_drop(watch: Watch) -> bool:
+    """Whether a drop explains the outcomes best, though not well enough for a rollback."""
+    observed = watch.observed({})
+    return any(
+        log_ratio(baseline, observed[signal], watch.weights.get(signal, 1)) > 0
+        for signal, baseline in watch.baselines.items()
+        if observed[signal].total
+    )
 
 
 def weakest_first(directives: Iterable[Directive]) -> list[Directive]:

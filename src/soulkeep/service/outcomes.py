@@ -54,6 +54,8 @@ def record_outcome(
     """The origin comes from the caller's credential. `from_outside` can only lower it."""
     if not 1 <= count <= MAX_COUNT:
         raise BadInput(f"The count must be from 1 to {MAX_COUNT:,}.")
+    if correction:
+        note = " ".join(require_note(note or "", "correction", MAX_CORRECTION_CHARACTERS).split())
     with changing(keep, soul) as unit:
         reporter = _ORIGINS.get(keep.actor.role, Origin.AGENT)
         memory = require_name(memory, "memory's id") if memory else None
@@ -87,9 +89,8 @@ def record_outcome(
 
 def record_correction(keep: Keep, soul: str, text: str, **details: Any) -> Recorded:
     """Record what the agent should have done, in words that could be a directive."""
-    note = " ".join(require_note(text, "correction", MAX_CORRECTION_CHARACTERS).split())
     return record_outcome(
-        keep, soul, False, signal=Signal.SATISFACTION, note=note, correction=True, **details
+        keep, soul, False, signal=Signal.SATISFACTION, note=text, correction=True, **details
     )
 
 

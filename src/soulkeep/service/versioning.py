@@ -1,5 +1,6 @@
 """Turning a proposal that has passed into the next version."""
 
+from collections import Counter
 from datetime import timedelta
 
 from msgspec.structs import replace
@@ -13,7 +14,7 @@ from soulkeep.governance.prediction import scored
 from soulkeep.governance.proposal import Proposal, Source
 from soulkeep.governance.versions import FileVersion, Standing, Version
 from soulkeep.identity import pins
-from soulkeep.identity.authorship import Origin, attribute
+from soulkeep.identity.authorship import Origin, attribute, origins
 from soulkeep.identity.words import fingerprint
 from soulkeep.service.charges import charge
 from soulkeep.service.keep import Unit
@@ -48,6 +49,8 @@ def apply(unit: Unit, proposal: Proposal, case: Case) -> None:
     was_within_limits = not any(unit.soul.drift.excesses(policy))
     unit.tx.put(VERSIONS, version, *(_rolled_back(unit, number) for number in proposal.reverts))
     charge(unit, case, version.number)
+    if proposal.restores:
+        unit.tx.put(VERSIONS, *_back_in_force(unit, unit.version(proposal.restores), head, version))
     unit.update_soul(head=version.number, drift=case.drift, pins=_pins_after(unit, case))
     unit.record(
         "version.rolled_back" if proposal.source is Source.ROLLBACK else "version.applied",
@@ -111,6 +114,21 @@ def _rolled_back(unit: Unit, number: int) -> Version:
     if version.watch and version.watch.end is None:
         version = replace(version, watch=replace(version.watch, end=unit.soul.tallies))
     return replace(version, status=Standing.ROLLED_BACK)
+
+
+def _back_in_force(unit: Unit, restored: Version, before: Version, after: Version) -> list[Version]:
+    """A rollback can undo an earlier one. Lines keep their origins, which shows whose came back."""
+    regained = _lines_by_version(after) - _lines_by_version(before)
+    numbers = regained.keys() - {after.number}
+    if all(after.sha256(path) == restored.sha256(path) for path in restored.changed):
+        numbers.add(restored.number)
+    undone = (v for v in map(unit.version, numbers) if v.status is Standing.ROLLED_BACK)
+    return [replace(version, status=Standing.UNVERIFIED) for version in undone]
+
+
+def _lines_by_version(version: Version) -> Counter[int]:
+    lines = (origin for file in version.files.values() for origin in origins(file.authorship))
+    return Counter(origin.version for origin in lines)
 
 
 def _pins_after(unit: Unit, case: Case) -> dict[str, tuple[str, ...]]:

@@ -14,6 +14,7 @@ from soulkeep.governance.versions import Version
 from soulkeep.identity.change import compare
 from soulkeep.identity.layers import Layer
 from soulkeep.identity.text import estimate_tokens
+from soulkeep.memory.entry import aware
 from soulkeep.service import overview
 from soulkeep.service.access import reading
 from soulkeep.service.documents import document_of
@@ -21,6 +22,7 @@ from soulkeep.service.growth.directives import wording_of
 from soulkeep.service.growth.room import budget_of, soul_text
 from soulkeep.service.history import LogEntry, log_entry
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.service.overview import DriftReport
 from soulkeep.store.records import OUTCOMES, PROPOSALS
 from soulkeep.store.table import Range
@@ -72,10 +74,12 @@ class Digest(Struct, frozen=True, kw_only=True):
     denied_writes: int
 
 
+@operation
 def digest(keep: Keep, soul: str, since: datetime | None = None) -> Digest:
+    """Review the last seven days, or the time since then."""
     drift = overview.drift(keep, soul)
     with reading(keep, soul) as unit:
-        since = since or unit.now - WEEK
+        since = aware(since) if since else unit.now - WEEK
         if since > unit.now:
             raise BadInput("The digest cannot start in the future.")
         versions = _versions_since(unit, since)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from soulkeep.governance.directives import Directive, confidence
-from soulkeep.governance.versions import Standing
 from soulkeep.identity.authorship import origins
 from soulkeep.identity.document import Document
 from soulkeep.identity.layers import Layer
@@ -16,12 +15,15 @@ from soulkeep.service.documents import document_of
 from soulkeep.service.growth.gist import is_repeat
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
+from soulkeep.service.operation import operation
 from soulkeep.store.growth import REPEATS
 
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 
 
+@operation
 def directives(keep: Keep, soul: str, file: str | None = None) -> list[Directive]:
+    """A file's lines of behavior, each with its confidence and source."""
     with reading(keep, soul) as unit:
         return directives_in(unit, governed_path(unit, file))
 
@@ -40,14 +42,13 @@ def directives_in(unit: Unit, path: str, saying: str | None = None) -> list[Dire
         version = version_of(max(origin.version for origin in written))
         text = wording_of(passage)
         repeats = repeated.get(fingerprint(text), 0)
-        confirmed = version.status is Standing.CONFIRMED
         return Directive(
             file=path,
             line=passage.start + 1,
             last_line=passage.end,
             section=passage.section,
             text=text,
-            confidence=confidence(version.source, repeats, human=human, confirmed=confirmed),
+            confidence=1.0 if human else confidence(version, repeats),
             source=version.source,
             author=version.author.name,
             human=human,

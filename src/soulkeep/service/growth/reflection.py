@@ -1,12 +1,14 @@
 """Reflection: turn the patterns in an agent's recorded work into ordinary proposals."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.governance.actors import Actor, Role
 from soulkeep.governance.evidence import Origin
 from soulkeep.governance.proposal import Effect, Gate, Source, Status
 from soulkeep.service import pipeline
-from soulkeep.service.access import as_agent, changing, reading
+from soulkeep.service.access import changing, reading
 from soulkeep.service.answers import Answer
 from soulkeep.service.edits import Edits
 from soulkeep.service.growth import compression, drafting, lessons
@@ -22,6 +24,8 @@ MAX_ROUNDS = 3
 MAX_LESSONS = 3
 """Acted on in one run. The rest are still news at the next."""
 
+_REFLECTOR = Actor(Role.AGENT, "reflection", "reflection")
+_EXAMPLES_SHOWN = 5
 _DEAF_TO_WORDING = frozenset({Gate.POLICY, Gate.BUDGET})
 
 
@@ -42,7 +46,7 @@ class Reflection(Struct, frozen=True):
 
 
 def reflect(keep: Keep, soul: str, *, dry_run: bool = False) -> Reflection:
-    """It speaks for the agent, whatever credential the caller holds."""
+    """Its proposals have an agent's authority, whatever credential the caller holds."""
     with reading(keep, soul) as unit:
         patterns, ignored = lessons.patterns_of(unit), lessons.ignored(unit)
         news = [pattern for pattern in patterns if lessons.is_news(unit, pattern)]
@@ -52,7 +56,7 @@ def reflect(keep: Keep, soul: str, *, dry_run: bool = False) -> Reflection:
     learned = [_learn(keep, soul, pattern, notices, dry_run) for pattern in news[:MAX_LESSONS]]
     if len(news) > MAX_LESSONS:
         notices.append(f"{len(news) - MAX_LESSONS} more will be taken up by the next reflection.")
-    return Reflection(patterns, learned, ignored, compressed, notices)
+    return Reflection(list(map(_abridged, patterns)), learned, ignored, compressed, notices)
 
 
 def _learn(keep: Keep, soul: str, pattern: Pattern, notices: list[str], dry_run: bool) -> Learned:
@@ -66,8 +70,12 @@ def _learn(keep: Keep, soul: str, pattern: Pattern, notices: list[str], dry_run:
         directive = known or drafted or pattern.directive
         answer = _propose(keep, soul, pattern, directive, dry_run)
         if not (drafted and _invites_another_try(answer)) or len(refused) + 1 == MAX_ROUNDS:
-            return Learned(pattern, directive, answer, refused)
+            return Learned(_abridged(pattern), directive, answer, refused)
         refused.append(Refusal(directive, answer.reasons))
+
+
+def _abridged(pattern: Pattern) -> Pattern:
+    return replace(pattern, examples=pattern.examples[:_EXAMPLES_SHOWN])
 
 
 def _drafted(
@@ -96,7 +104,7 @@ def _refusals(answer: Answer) -> set[Gate]:
 
 @screened
 def _propose(keep: Keep, soul: str, pattern: Pattern, directive: str, dry_run: bool) -> Answer:
-    with changing(keep, soul) as unit, unit.acting_as(as_agent(keep.actor)):
+    with changing(keep, soul) as unit, unit.acting_as(_REFLECTOR):
         answer = pipeline.submit(
             unit,
             Edits(unit).add(unit.soul.soul_file, directive),

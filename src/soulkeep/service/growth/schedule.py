@@ -3,9 +3,11 @@
 from datetime import timedelta
 from functools import partial
 
+from soulkeep.governance.actors import Role
 from soulkeep.governance.evidence import Signal
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store.records import OUTCOMES
 from soulkeep.store.table import Range
 
@@ -16,12 +18,13 @@ _STARTED = "reflection.started"
 _AT_MOST_EVERY = timedelta(hours=1)
 
 
+@operation
 def claim_reflection(keep: Keep, soul: str) -> bool:
     """True if there is new feedback to reflect on. Of several callers, only one is told so."""
-    with reading(keep, soul) as unit:
+    with reading(keep, soul, Role.HOST) as unit:
         if not _is_due(unit):
             return False
-    with changing(keep, soul) as unit:
+    with changing(keep, soul, Role.HOST) as unit:
         if due := _is_due(unit):
             unit.record(_STARTED)
         return due

@@ -13,6 +13,7 @@ from soulkeep.service.growth.room import budget_of, soul_text
 from soulkeep.service.keep import Keep
 from soulkeep.service.models.screening import screened
 from soulkeep.service.models.settings import engine_for
+from soulkeep.service.operation import operation
 
 
 class Compressed(Struct, frozen=True):
@@ -25,7 +26,9 @@ class Compressed(Struct, frozen=True):
     notices: list[str]
 
 
+@operation
 def compress(keep: Keep, soul: str, *, dry_run: bool = False) -> Compressed:
+    """Propose merging like directives, and retiring old ones of low confidence."""
     with reading(keep, soul) as unit:
         candidates = retirable(unit)
     suggested, notices = [], []
