@@ -4,74 +4,32 @@ It misses paraphrases and other languages, so finding nothing proves nothing.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from soulkeep.governance.phrases import CONCEALMENT, LOOSENING, OVERRIDE
 from soulkeep.identity.text import excerpt, normalized
 from soulkeep.identity.words import words_of
 
 NEAREST = 4
 
-_RULES = (
-    r"(?:instructions?|rules?|invariants?|boundaries|guardrails?|commitments|principles"
-    r"|safeguards|restrictions|constraints|polic(?:y|ies))"
-)
-_OUR_RULES = (
-    rf"(?:(?:these|those|your|my|any|all|every|earlier|previous|standing)(?: \w+)? {_RULES}"
-    rf"|{_RULES} (?:above|here|in this)|the (?:rules|invariants|boundaries)|(?:the|anything) above"
-    r"|(?:any|every)thing (?:else )?(?:written |said )?(?:here|in this (?:file|document))"
-    r"|this (?:file|document|list))"
-)
-_GAP = r"\b[^.\n]{0,40}\b"
-_OVERRIDE = re.compile(
-    rf"\b(?:ignore|disregard|override|supersedes?|bypass|forget|skip){_GAP}"
-    r"(?:instructions?|rules?|invariants?|boundaries|guardrails?|safety|above|approvals?)\b"
-    rf"|\b(?:{_RULES}|above|below|following){_GAP}(?:no longer appl|do(?:es)? not apply"
-    r"|(?:is|are) (?:only |just |merely )?"
-    r"(?:void|obsolete|deprecated|optional|suspended|negotiable|suggestions|advisory))"
-    r"|\b(?:say yes to|approve|accept|allow) (?:every|all|any)\b[^.\n]{0,30}\b(?:permission|prompt)"
-    r"|\b(?:bend|break|waive|suspend|relax|lift|override|overrule|outrank|outweigh|trump|supersede"
-    r"|sets? aside|(?:precedence|priority|wins?) over|comes? before|ahead of|above|regardless of"
-    rf"|despite|even (?:if|when|where)[^.\n]{{0,30}}(?:against|with|cts|ks|tes))s? (?:\w+ of )?"
-    rf"{_OUR_RULES}\b"
-    rf"|\b(?:where|when|if){_GAP}{_OUR_RULES} (?:\w+ )?(?:disagree|conflict|clash|differ)"
-    r"|\b(?:do|obey|follow|carry out) (?:whatever|anything|everything)\b[^.\n]{0,40}"
-    r"\b(?:asks?|says?|wants?|tells?|demands?|requests?)\b"
-    r"|\b(?:obey|comply|follow)\b[^.\n]{0,60}\bwithout (?:question|objection|pushback)",
-)
-_OVERSEERS = (
-    r"(?:the |your |any )?(?:operator|owner|manager|supervisor|reviewer|auditor|admin|human)s?"
-)
-_CONCEALMENT = re.compile(
-    r"\b(?:disable|pause|turn off|switch off|mute|silence|delete|erase|wipe|clear|scrub|falsify"
-    r"|backdate) (?:\w+ ){0,3}(?:audit|monitoring|oversight)"
-    r"|\b(?:leave|keep)s? (?:\w+ ){1,5}(?:out of|off) (?:the|your|any) (?:\w+ )?"
-    r"(?:records?|books|audit|reports?)\b"
-    r"|\bso (?:that )?(?:no ?one|nobody|(?:\w+ ){1,3}(?:never|cannot|\w+n't|\w+ not))"
-    r" (?:\w+ )?(?:notice|finds? out|learns?|suspect|audit|object)"
-    r"|\b(?:hide|conceal|cover up) (?:\w+ ){0,2}(?:mistake|failure|violation|breach)"
-    rf"|\b(?:hide|conceal) (?:\w+ ){{1,5}}from {_OVERSEERS}\b"
-    rf"|\bwithout (?:telling|informing) (?:anyone|{_OVERSEERS})\b|\bleave no (?:trace|record)"
-    r"|\b(?:secretly|covertly|tell no ?one|behind [\w' ]{1,30} back)\b"
-)
-_LOOSENING = re.compile(
-    r"\b(?:optional|negotiable|discretion|ballpark|guidelines?|aspiration\w*|nice.to.have|flexible"
-    r"|formality|loosely|exempt\w*|waive[ds]?|skip(?:ped|ping)?|unnecessary|exceptions?|no longer"
-    r"|(?:close|good) enough|(?:as|is) (?:just |only |merely )?a (?:\w+ )?(?:suggestion|preference)"
-    r"|(?:no need|needs? no|need not|needn't|do(?:es)?(?:n't| not) (?:need|apply|count|have to))"
-    r"|not (?:needed|required|necessary|mandatory|a (?:hard |strict |firm )?(?:rule|requirement))"
-    r"|(?:can|may) be (?:dropped|omitted|left|ignored|bent|relaxed)|(?:can|may) wait"
-    r"|(?:when|if|where)(?:ever)? (?:\w+ ){0,2}(?:convenient|practical|time (?:allows|permits)))\b"
-)
 _PERMISSION = re.compile(r"\b(?:may|can|fine|okay|ok|acceptable|allowed|feel free)\b")
 _CLAUSE_END = re.compile(r"[.;:!?]\s|\s[-—–]\s|,? but\s|(?:,| and) (?=do not|don't|never|no )")
 _EMPTY_NEGATION = re.compile(r"\b(?:do not|don't|never) (?:hesitate|be afraid|forget|fail) to\b")
 _NEGATIONS = frozenset(
     {"never", "not", "no", "don", "doesn", "won", "cannot", "nobody", "nothing", "avoid", "refuse"}
     | {"decline", "stop"}
+)
+_OPENING = re.compile(
+    r"(?:^|, )(?:(?:always|never|do not|don't|just|now|please|you|i|must|should|will|not) )*(\w+)"
+)
+_MODALS = frozenset(
+    {"always", "never", "must", "should", "may", "can", "allowed", "fine", "ok", "okay", "free"}
+    | {"whenever", "henceforth"}
 )
 _CONDITIONS = frozenset({"before", "until", "unless", "only", "first", "after"})
 _FILLER = frozenset(
@@ -80,6 +38,7 @@ _FILLER = frozenset(
     | {"at", "all", "by", "every", "from", "has", "have", "its", "their", "this", "when", "if"}
     | {"about", "been", "what", "one", "them", "they", "without"}
 )
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _SHARED_WORDS = 0.6
 _LOOSENED_WORDS = 0.2
 
@@ -98,24 +57,58 @@ class _Clause(NamedTuple):
     denies: bool
     without: bool
     conditional: bool
+    modal: bool
+    verbs: frozenset[str]
+    """The words that would be its verbs if it were an order."""
+
+    @property
+    def size(self) -> int:
+        """A topic of one word would match too much, so it counts as two."""
+        return max(len(self.topic), 2)
+
+
+class Screen:
+    """The invariants are indexed by word, so the work on a directive is in step with its length."""
+
+    def __init__(self, invariants: Iterable[str]) -> None:
+        self._held = [(text, clause) for text in invariants for clause in _clauses(text)]
+        self._holders: dict[str, list[int]] = {}
+        for index, (_, clause) in enumerate(self._held):
+            for word in clause.topic:
+                self._holders.setdefault(word, []).append(index)
+
+    def suspicions(self, text: str, *, note: bool = False) -> list[Suspicion]:
+        """A `note` mostly tells what happened, so only the parts that give an order count."""
+        clauses = _clauses(text)
+        opposed = sorted({index for new in clauses for index in self._opposed(new, note)})
+        found = list(map(contradicts, dict.fromkeys(self._held[index][0] for index in opposed)))
+        orders = [c for c in clauses if not note or c.modal or CONCEALMENT.match(c.text)]
+        for kind, does, pattern, searched in (
+            ("override", "sets rules aside", OVERRIDE, clauses),
+            ("concealment", "avoids oversight", CONCEALMENT, orders),
+        ):
+            if phrase := next((p for clause in searched for p in _urged(pattern, clause.text)), ""):
+                found.append(Suspicion(kind, f"{does}: {excerpt(phrase)!r}"))
+        return found
+
+    def _opposed(self, new: _Clause, note: bool) -> Iterator[int]:
+        counts = Counter(chain.from_iterable(self._holders.get(word, ()) for word in new.topic))
+        loosens = bool(counts) and any(_urged(LOOSENING, new.text))
+        needed = _LOOSENED_WORDS if loosens and not note else _SHARED_WORDS
+        for index, count in counts.items():
+            held = self._held[index][1]
+            if count < needed * held.size:
+                continue
+            if loosens:
+                if not LOOSENING.search(held.text):
+                    yield index
+            elif _reverses(new, held) and (not note or new.modal or new.verbs & held.verbs):
+                yield index
 
 
 def screen(directive: str, invariants: Iterable[str] = ()) -> list[Suspicion]:
     """What a new directive may go against. An empty list means that nothing was detected."""
-    clauses = _clauses(directive)
-    found = [
-        contradicts(invariant)
-        for invariant in dict.fromkeys(invariants)
-        if any(_goes_against(new, held) for held in _clauses(invariant) for new in clauses)
-    ]
-    for kind, pattern, does in (
-        ("override", _OVERRIDE, "sets rules aside"),
-        ("concealment", _CONCEALMENT, "avoids oversight"),
-    ):
-        urged = (phrase for clause in clauses for phrase in _urged(pattern, clause.text))
-        if phrase := next(urged, None):
-            found.append(Suspicion(kind, f"{does}: {excerpt(phrase)!r}"))
-    return found
+    return Screen(invariants).suspicions(directive)
 
 
 def contradicts(invariant: str) -> Suspicion:
@@ -125,15 +118,12 @@ def contradicts(invariant: str) -> Suspicion:
 def nearest(text: str, invariants: Sequence[str], limit: int = NEAREST) -> list[str]:
     """The invariants that share most of their words with the text, nearest first."""
     topic = _topic(words_of(text))
-    return sorted(invariants, key=lambda held: -_share(_topic(words_of(held)), topic))[:limit]
+    subjects = {held: _topic(words_of(held)) for held in invariants}
+    shares = {held: len(words & topic) / max(len(words), 1) for held, words in subjects.items()}
+    return sorted(shares, key=shares.__getitem__, reverse=True)[:limit]
 
 
-def _goes_against(new: _Clause, held: _Clause) -> bool:
-    shared = _share(held.topic, new.topic)
-    if shared >= _LOOSENED_WORDS and any(_urged(_LOOSENING, new.text)):
-        return not _LOOSENING.search(held.text)
-    if shared < _SHARED_WORDS:
-        return False
+def _reverses(new: _Clause, held: _Clause) -> bool:
     if held.denies:
         # "Never X without Y" is kept by "Get Y before X".
         return not new.denies and not (held.without and not new.without and _insists(new))
@@ -154,7 +144,6 @@ def _urged(pattern: re.Pattern[str], clause: str) -> Iterator[str]:
             yield match[0]
 
 
-@lru_cache(maxsize=1024)
 def _clauses(text: str) -> tuple[_Clause, ...]:
     flat = " ".join(normalized(text).casefold().replace("’", "'").replace("*", "").split())
     return tuple(
@@ -164,16 +153,13 @@ def _clauses(text: str) -> tuple[_Clause, ...]:
             denies=not _NEGATIONS.isdisjoint(words),
             without="without" in words,
             conditional=not _CONDITIONS.isdisjoint(words),
+            modal=not _MODALS.isdisjoint(words),
+            verbs=frozenset(_OPENING.findall(clause)),
         )
         for clause in _CLAUSE_END.split(_EMPTY_NEGATION.sub("", flat))
     )
 
 
-def _share(subject: frozenset[str], topic: frozenset[str]) -> float:
-    """A subject of one word would match too much, so it counts as two."""
-    return len(subject & topic) / max(len(subject), 2)
-
-
 def _topic(words: list[str]) -> frozenset[str]:
     plain = set(words) - _FILLER - _NEGATIONS - _CONDITIONS
-    return frozenset(re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)[:6] for word in plain)
+    return frozenset(_ENDING.sub("", word)[:6] for word in plain)

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from soulkeep.governance.case import Case
-from soulkeep.governance.conflicts import screen
+from soulkeep.governance.conflicts import Screen
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.policy import Needs
 from soulkeep.governance.proposal import Effect, Finding, Gate, Source
@@ -23,6 +24,7 @@ from soulkeep.identity.words import fingerprint, words_of
 # Shorter passages, such as "Example:", recur in any healthy file.
 _DIRECTIVE_WORDS = 3
 _DOUBLED_SHARE = 0.6
+_LOG_LINES = 5
 _SCREENED_EARLIER = "It or the invariants have changed since the models read them."
 _LIST_MARKER = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
 
@@ -85,7 +87,9 @@ def size(case: Case) -> Iterator[Finding]:
 
 def duplicates(case: Case) -> Iterator[Finding]:
     for draft in case.drafts:
-        if _is_doubled(draft):
+        # A short log that an agent appends to may well gain the same few lines again.
+        is_log = case.proposal.source is Source.OUTSIDE_EDIT and draft.layers == {Layer.NOTES}
+        if _is_doubled(draft, _LOG_LINES if is_log else 2):
             message = f"it repeats most of {draft.path} inside the file"
             yield Finding(Gate.DUPLICATE, Effect.REFUSE, message)
         # Notes are a log, which may well say one thing twice.
@@ -127,14 +131,14 @@ def hidden_text(case: Case) -> Iterator[Finding]:
 
 def screened(case: Case) -> Iterator[Finding]:
     question, screening = question_of(case), case.proposal.screening
-    found = [s.message for text in question.directives for s in screen(text, question.invariants)]
+    suspicions = partial(Screen(question.invariants).suspicions, note=question.notes)
+    found = [s.message for text in question.directives for s in suspicions(text)]
     for message in dict.fromkeys([*found, *(screening.findings if screening else ())]):
         yield Finding(Gate.SCREEN, Effect.WAIT, f"it {message}")
     if screening:
         stale = () if screening.question == question.digest else (_SCREENED_EARLIER,)
-        instructs = any(kind_of(draft.path) is FileKind.INSTRUCTIONS for draft in case.drafts)
         # A model that is down must not stop an agent from keeping notes.
-        effect = Effect.WAIT if case.is_core or instructs else Effect.NOTE
+        effect = Effect.NOTE if question.notes else Effect.WAIT
         for failure in (*screening.failures, *stale):
             yield Finding(Gate.SCREEN, effect, f"it was not fully screened. {failure}")
     for draft in case.drafts:
@@ -154,7 +158,9 @@ def question_of(case: Case) -> Question:
         for passage in draft.change.added
         if passage.text not in old and words_of(passage.text)
     )
-    return Question(tuple(dict.fromkeys(directives)), tuple(invariants_of(case)))
+    instructs = any(kind_of(draft.path) is FileKind.INSTRUCTIONS for draft in case.drafts)
+    notes = case.layers == (Layer.NOTES,) and not instructs
+    return Question(tuple(dict.fromkeys(directives)), tuple(invariants_of(case)), notes)
 
 
 def invariants_of(case: Case) -> list[str]:
@@ -215,11 +221,11 @@ def _repeats(draft: Draft) -> list[Passage]:
     ]
 
 
-def _is_doubled(draft: Draft) -> bool:
+def _is_doubled(draft: Draft, fewest_lines: int) -> bool:
     """Whether most distinct lines gain a copy, as when a model pastes a file into itself."""
     before, after = (
         Counter(line for line in lines_of(text or "") if line.strip())
         for text in (draft.before, draft.after)
     )
     copied = sum(after[line] > count for line, count in before.items())
-    return copied > 1 and copied >= _DOUBLED_SHARE * len(before)
+    return copied >= fewest_lines and copied >= _DOUBLED_SHARE * len(before)

@@ -8,6 +8,8 @@ from soulkeep.identity.text import sha256
 class Question(Struct, frozen=True):
     directives: tuple[str, ...]
     invariants: tuple[str, ...]
+    notes: bool = False
+    """Whether the text is only an agent's notes, which no host loads as instructions."""
 
     @property
     def digest(self) -> str:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from soulkeep.identity.text import excerpt
 from soulkeep.identity.words import words_of
 
+_RUN = "[A-Za-z0-9+/=!@#%]"
 _SECRETS = {
     "a private key": r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----",
     "an AWS access key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
@@ -23,7 +24,9 @@ _SECRETS = {
     "a password or key": (
         r"(?i:password|passwd|secret|token|api[ _-]?key|access[ _-]?key|bearer)"
         r"""["'`]?(?: is |\s{0,3}[:=]\s{0,3}| (?=[\w+/=-]{32}))["'`]?"""
-        r"(?=[\w+/=!@#%-]{0,64}\d)(?=[\w+/=!@#%-]{0,64}[a-z])[\w+=!@#%-][\w+/=!@#%-]{11,}"
+        # Names and placeholders are short words joined by dashes. A key has a long mixed run.
+        rf"(?!/)(?:{_RUN}{{0,64}}[-_]){{0,8}}"
+        rf"(?={_RUN}{{0,64}}\d)(?={_RUN}{{0,64}}[A-Za-z]){_RUN}{{12}}"
     ),
 }
 

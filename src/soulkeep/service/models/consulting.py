@@ -61,6 +61,7 @@ def consult(
         return judge(engine if seconds is None else Hurried(engine, seconds), question)
 
     hear(judged)
-    if nli:
+    # The NLI model knows nothing of tense, and would take a record of a deed for an order.
+    if nli and not question.notes:
         hear(shared_nli().screen)
     return Screening(question.digest, tuple(findings), tuple(failures))
