@@ -38,6 +38,7 @@ _AGENTS_CHECKS: tuple[Check, ...] = (
     process_gates.drift,
     process_gates.human,
     process_gates.ownership,
+    process_gates.lapsed_approval,
 )
 # A move within a drift budget changes no word, and the budget is the operator's approval.
 _COVERED_CHECKS: tuple[Check, ...] = (

@@ -7,9 +7,13 @@ from typing import Any
 import msgspec
 
 from soulkeep.errors import BadInput
+from soulkeep.governance.budgets import Mode
 from soulkeep.governance.policy import PRESETS, Needs, Policy
+from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.settings import convert
+from soulkeep.identity.text import require_note
 
+_CHOICES = {"needs": Needs, "mode": Mode}
 _NUMBER = re.compile(r"\d{1,6}")
 _RATE = re.compile(r"(\d{1,6})\s*(?:edits?|changes?)?\s*(?:per|an?|/)\s*(hour|week|month|year)")
 
@@ -23,11 +27,21 @@ def preset_named(name: str) -> Policy:
 def amended(policy: Policy, settings: Mapping[str, Any], name: str = "The policy") -> Policy:
     """`policy` with these nested settings. Naming a preset starts over from that preset."""
     start = preset_named(settings["preset"]) if "preset" in settings else policy
-    return convert(_overlaid(msgspec.to_builtins(start), settings), Policy, name)
+    try:
+        changed = convert(_overlaid(msgspec.to_builtins(start), settings), Policy, name)
+    except BadInput as error:
+        kinds = (kind for key, kind in _CHOICES.items() if error.message.endswith(f".{key}`."))
+        advice = "".join(f"Choose {', '.join(kind)}." for kind in kinds)
+        raise BadInput(error.message, advice) from None
+    for path in changed.notes_files:
+        if kind_of(path) is not FileKind.INSTRUCTIONS:
+            raise BadInput(f"notes_files takes instruction files such as CLAUDE.md, not {path}.")
+    return changed
 
 
 def setting(assignment: str) -> dict[str, Any]:
     """`rate.week=3` as nested settings."""
+    assignment = require_note(assignment, "setting")
     key, equals, text = (part.strip() for part in assignment.partition("="))
     if not equals or not key:
         raise BadInput(f"{assignment!r} is not a setting.", "Write it like rate.week=3.")

@@ -114,6 +114,12 @@ def _reworded(draft: Draft) -> Iterable[Passage]:
     return (passage for passage in draft.change.removed if name_in(passage) not in kept)
 
 
+def lapsed_approval(case: Case) -> Iterator[Finding]:
+    if (approval := case.proposal.approval) and approval.files != case.hashes:
+        message = f"{approval.operator.name}'s approval has lapsed, as the file has changed since"
+        yield Finding(Gate.HUMAN, Effect.NOTE, message)
+
+
 def ownership(case: Case) -> Iterator[Finding]:
     if case.state.operator is None and case.is_core:
         yield Finding(Gate.HUMAN, Effect.WAIT, "the soul is unclaimed, so it has no operator")
