@@ -1,6 +1,8 @@
 """The real `soul hook` process, given each host's documented payloads."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -73,6 +75,15 @@ def test_an_unrelated_call_loads_nothing_but_the_standard_library(adopt, shell):
         done = shell("hook", "claude-code", stdin=json.dumps(payload), PYTHONPROFILEIMPORTTIME="1")
         assert "soulkeep.hosts.visit" in done.stderr
         assert not any(name in done.stderr for name in ("msgspec", "sqlite3", "click"))
+
+
+def test_a_store_that_stays_busy_does_not_let_a_write_through(adopt, keep):
+    host = ClaudeCode(adopt())
+    hasty = "from soulkeep.hosts import hook; hook.DEADLINE_SECONDS = 0.5; hook.main(['claude'])"
+    payload = json.dumps(host.append("SOUL.md", SOUL, LINE))
+    with keep.store.transaction(write=True):
+        answer = subprocess.check_output([sys.executable, "-c", hasty], input=payload, text=True)
+    assert "gave no answer" in host.denial(json.loads(answer))
 
 
 def test_the_passphrase_gives_a_hook_no_authority(adopt, keep, shell):

@@ -1,5 +1,6 @@
 """A hook call's way to the store. It holds the host's credential, and never an operator's."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from soulkeep.governance.actors import HOST
@@ -12,8 +13,10 @@ from soulkeep.hosts.setup.wiring import config_files
 from soulkeep.hosts.writes.paths import shown
 from soulkeep.identity.text import MAX_NAME_CHARACTERS
 from soulkeep.service import guard, installations
+from soulkeep.service.installations import Standing
 from soulkeep.service.keep import Keep
 from soulkeep.service.reconcile import Action, OutsideEdit
+from soulkeep.workspace.pointer import read_pointer
 
 if TYPE_CHECKING:
     from soulkeep.hosts.visit import Visit
@@ -23,10 +26,19 @@ class Desk:
     def __init__(self, visit: "Visit", keep: Keep) -> None:
         self._visit, self._place = visit, visit.place
         self.keep = keep.acting_as(HOST)
-        self.refresh()
 
-    def refresh(self) -> None:
-        self.standing = installations.standing(self.keep, self._place.soul, self._place.root)
+    @cached_property
+    def standing(self) -> Standing:
+        standing = self._ask()
+        # A server cannot see the pointer that a copied or moved folder holds.
+        if self.keep.server and not standing.governed and read_pointer(self._place.root):
+            return self.join()
+        return standing
+
+    def join(self) -> Standing:
+        guard.sync(self.keep, self._place.soul, self._place.root)
+        self.standing = self._ask()
+        return self.standing
 
     @property
     def session_name(self) -> str:
@@ -44,7 +56,7 @@ class Desk:
         # Taken first, so that a write which races with the check is found by the next one.
         stamps = self._place.stamps(self._snapshot())
         edits = guard.check(self.keep, str(self._place.root), deep=deep).changes
-        self.refresh()
+        self.standing = self._ask()
         known_good = stamps == earlier and visit.snapshot.hosts_in_order
         repairs = [] if known_good and visit.event.phase is not Phase.STOP else self._repair()
         for edit in edits + repairs:
@@ -54,6 +66,9 @@ class Desk:
         visit.snapshot = self._snapshot()._replace(stamps=stamps, hosts_in_order=not repairs)
         self._place.save(visit.snapshot)
         return [edit.file for edit in edits if edit.action is Action.VERSIONED]
+
+    def _ask(self) -> Standing:
+        return installations.standing(self.keep, self._place.soul, self._place.root)
 
     def _repair(self) -> list[OutsideEdit]:
         from soulkeep.hosts.setup.upkeep import repair_folder
@@ -65,7 +80,7 @@ class Desk:
         watched = [config.path for site in sites for config in config_files(site)]
         watched += [path for site in sites for path in generated_paths(site)]
         return Snapshot(
-            files=tuple(self.standing.files),
+            files=self.standing.files,
             notes=tuple(self.standing.notes),
             hosts={site.host: str(site.user_settings) for site in sites},
             watched=tuple(shown(path, self._place.root) for path in watched),

@@ -16,13 +16,11 @@ from soulkeep.hosts.setup.sites import HOSTS, new_site, recorded_sites
 from soulkeep.hosts.setup.upkeep import faults
 from soulkeep.hosts.setup.wiring import Site, codex_trust_keys, config_files
 from soulkeep.hosts.writes.paths import shown
-from soulkeep.identity.document import Document
+from soulkeep.identity.document import Document, parse
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.layers import Layer
 from soulkeep.identity.text import excerpt
 from soulkeep.service import installations
-from soulkeep.service.access import reading
-from soulkeep.service.documents import documents_of
 from soulkeep.service.installations import Standing
 from soulkeep.service.keep import Keep
 from soulkeep.service.survey import survey
@@ -32,6 +30,11 @@ _PROMISES = {
     "released": "This folder is not governed.",
     "paused": "Edits are saved, but stay on disk until the pause ends.",
     "unclaimed": "Outside edits are undone, but any program could run `soul claim` and approve.",
+    "locked": "Another OS user owns the store and the files. The agent cannot change either.",
+    "server": (
+        "The agent holds only a token, as long as its OS user cannot reach the server's store. "
+        "Its outside edits are undone."
+    ),
     "same-user": (
         "An agent with a shell cannot approve, and its outside edits are undone. "
         "It could still destroy the store or report false outcomes."
@@ -72,12 +75,14 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 def diagnose(keep: Keep, soul: str, wanted: Sequence[str] = ()) -> Diagnosis:
     """Changes nothing. `ok` speaks of the hosts wanted, else those installed, else all of them."""
     standing = installations.standing(keep, soul)
-    with reading(keep, soul) as unit:
-        documents = {document.path: document for document in documents_of(unit)}
+    documents = {
+        file.path: parse(file.path, file.text, file.pins, as_notes=file.as_notes)
+        for file in installations.approved_files(keep, soul)
+    }
     reports = [_examine(keep, standing, documents, host) for host in wanted or HOSTS]
     in_use = [report for report in reports if wanted or report.installed] or reports
     missing = bool(wanted) and not all(report.installed for report in reports)
-    level = _protection(standing)
+    level = _protection(keep, standing)
     return Diagnosis(
         soul=standing.soul,
         folder=str(standing.root),
@@ -89,11 +94,15 @@ def diagnose(keep: Keep, soul: str, wanted: Sequence[str] = ()) -> Diagnosis:
     )
 
 
-def _protection(standing: Standing) -> str:
+def _protection(keep: Keep, standing: Standing) -> str:
     if not standing.governed:
         return "released"
     if standing.paused:
         return "paused"
+    if standing.locked and standing.beside_store:
+        return "locked"
+    if keep.server:
+        return "server"
     return "same-user" if standing.claimed else "unclaimed"
 
 
@@ -102,8 +111,8 @@ def _warnings(keep: Keep, standing: Standing) -> Iterator[str]:
         yield "Hooks are not installed in any host. Run `soul inject SOUL --target HOST`."
     if "SOULKEEP_PASSPHRASE" in os.environ:
         yield "SOULKEEP_PASSPHRASE is set. An agent started from this shell could approve changes."
-    if keep.store.home.resolve().is_relative_to(standing.root):
-        yield f"The store and its keys lie inside the workspace, at {keep.store.home}."
+    if keep.server is None and keep.home.resolve().is_relative_to(standing.root):
+        yield f"The store and its keys lie inside the workspace, at {keep.home}."
     try:
         yield from survey(standing.root).warnings
     except BadInput as error:
@@ -118,7 +127,7 @@ def _examine(
     settings = _settings(site)
     readable = {path: doc.text for path, doc in documents.items() if _is_readable(site, path)}
     loaded = loads(host, readable, settings)
-    supplied = supplied_to(keep, standing.soul, host)
+    supplied = supplied_to(keep, standing, host)
     reached = {load.path for load in loaded} | set(supplied.files if recorded else ())
     whole = {load.path for load in loaded if not load.lost}
     problems = list(_problems(keep, site, standing, settings)) if recorded else []
@@ -164,7 +173,7 @@ def _settings(site: Site) -> Json:
 
 
 def _problems(keep: Keep, site: Site, standing: Standing, settings: Json) -> Iterator[str]:
-    for fault in faults(keep, site, standing.version):
+    for fault in faults(keep, standing, site):
         advice = " Run `soul check` to mend it." if fault.mend else ""
         yield f"{shown(fault.path, site.workspace)}: {fault.reason}{advice}"
     if config_files(site) and not os.access(site.program, os.X_OK):

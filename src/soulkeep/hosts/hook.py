@@ -6,14 +6,18 @@ alone. Everything else goes to the store, which is why some imports here are lat
 
 import gc
 import json
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from soulkeep.errors import BadInput, SoulkeepError
+from soulkeep.errors import BadInput, SoulkeepError, StoreError
 from soulkeep.hosts.dialects import ALIASES, dialect_of, read_event
 from soulkeep.hosts.events import Answer, Event, Phase, read_payload
 from soulkeep.hosts.writes.calls import Write, writes_of
 
+DEADLINE_SECONDS = 25
 USAGE = "Use: soul hook HOST [--soul SOUL] [--dir DIR] [--home DIR]"
 
 
@@ -44,7 +48,8 @@ def _answer(host: str, event: Event, options: dict[str, str]) -> Answer:
         return Answer()
 
     try:
-        return _considered(host, event, writes, options)
+        with _deadline(host, event, writes) if writes else nullcontext():
+            return _considered(host, event, writes, options)
     except Exception as error:
         return _by_name_alone(writes, error)
 
@@ -63,6 +68,25 @@ def _considered(host: str, event: Event, writes: list[Write], options: dict[str,
     from soulkeep.hosts.gate import judge
 
     return judge(host, event, writes, home, place)
+
+
+@contextmanager
+def _deadline(host: str, event: Event, writes: list[Write]) -> Iterator[None]:
+    """A host that tires of waiting lets the write through, so we give up before it does."""
+    from threading import Timer
+
+    def give_up() -> None:
+        late = StoreError(f"The store gave no answer in {DEADLINE_SECONDS} seconds.")
+        print(json.dumps(dialect_of(host).write(event, _by_name_alone(writes, late))), flush=True)
+        os._exit(0)  # the main thread is stuck in a call that nothing else would end
+
+    timer = Timer(DEADLINE_SECONDS, give_up)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 def _by_name_alone(writes: list[Write], error: Exception) -> Answer:

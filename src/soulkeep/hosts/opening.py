@@ -12,7 +12,7 @@ from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.prompt.assembly import Cut
 from soulkeep.identity.prompt.budget import Budget, OverBudget
 from soulkeep.service import briefings, prompts
-from soulkeep.service.access import reading
+from soulkeep.service.installations import Standing, approved_files
 from soulkeep.service.keep import Keep
 
 _BRIEFING_SHARE = 5  # a fifth of the limit at most
@@ -28,32 +28,30 @@ class Opening(Struct, frozen=True):
     """For the owner, if the host has no room for all of SOUL.md."""
 
 
-def opening(keep: Keep, soul: str, host: str, *, reserved: int) -> Opening:
+def opening(keep: Keep, standing: Standing, host: str, *, reserved: int) -> Opening:
     """For a start hook. The agent is then taken to have been briefed."""
     limit = dialect_of(host).CONTEXT_LIMIT
-    briefing = briefings.briefing(keep, soul, limit // _BRIEFING_SHARE)
-    opened = _fitted(keep, soul, host, limit - reserved, briefing.text)
-    briefings.mark_told(keep, soul, briefing)
+    briefing = briefings.briefing(keep, standing.soul, limit // _BRIEFING_SHARE)
+    opened = _fitted(keep, standing, host, limit - reserved, briefing.text)
+    briefings.mark_told(keep, standing.soul, briefing)
     return opened
 
 
-def supplied_to(keep: Keep, soul: str, host: str) -> Opening:
+def supplied_to(keep: Keep, standing: Standing, host: str) -> Opening:
     """A rule file's whole text, or what a start hook gives when there is no news."""
-    if host not in RULE_FILES:
-        return _fitted(keep, soul, host, dialect_of(host).CONTEXT_LIMIT)
-    with reading(keep, soul) as unit:
-        header = RULE_FILES[host].header(unit.soul.head)
-    return _fitted(keep, soul, host, RULE_FILES[host].limit, header=header)
+    if rule := RULE_FILES.get(host):
+        return _fitted(keep, standing, host, rule.limit, header=rule.header(standing.version))
+    return _fitted(keep, standing, host, dialect_of(host).CONTEXT_LIMIT)
 
 
 def _fitted(
-    keep: Keep, soul: str, host: str, limit: int, briefing: str = "", header: str = ""
+    keep: Keep, standing: Standing, host: str, limit: int, briefing: str = "", header: str = ""
 ) -> Opening:
-    with reading(keep, soul) as unit:
-        texts, soul_file = unit.texts(unit.head()), unit.soul.soul_file
-        governed = f"These files change only by proposal. {how_to_propose(unit.soul.id)}"
-    skipped = {load.path for load in loads(host, texts, {})} - {soul_file}
-    skipped |= {path for path in texts if not _belongs(path, host)}
+    soul, soul_file = standing.soul, standing.soul_file
+    texts = {file.path: file.text for file in approved_files(keep, soul)}
+    loaded = {load.path for load in loads(host, texts, {})} - {soul_file}
+    skipped = [path for path in texts if path in loaded or not _belongs(path, host)]
+    governed = f"These files change only by proposal. {how_to_propose(soul)}"
     budget, warning = Budget.of_characters(limit - len(header)), ""
     extra = f"{governed}\n\n{briefing}"
     try:
@@ -71,9 +69,9 @@ def _fitted(
 
 
 def _belongs(path: str, host: str) -> bool:
-    """Other hosts' instruction files are not part of the identity stack."""
+    """Of the instruction files, only the two that any host may follow are passed on."""
     if kind_of(path) is FileKind.INSTRUCTIONS:
-        return path.lower() == "claude.md" and host not in RULE_FILES
+        return path.lower() in ("claude.md", "agents.md") and host not in RULE_FILES
     # Rule files get committed, and OpenClaw keeps these two out of group chats.
     is_shared = host in RULE_FILES or host == "openclaw"
     return not (is_shared and path.lower().endswith(_PRIVATE))

@@ -20,7 +20,8 @@ class Snapshot(NamedTuple):
     It only saves time. Every turn ends with a check that does not rely on it.
     """
 
-    files: tuple[str, ...] = ()
+    files: dict[str, str] = {}  # noqa: RUF012 - never changed
+    """The SHA-256 of each approved file."""
     notes: tuple[str, ...] = ()
     hosts: dict[str, str] = {}  # noqa: RUF012 - never changed
     """Each host with our hooks, and its user settings."""

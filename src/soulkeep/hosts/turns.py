@@ -1,11 +1,15 @@
 """The course of a turn: its start, each tool's result, and its end."""
 
+from soulkeep.hosts import wording
 from soulkeep.hosts.events import Answer, Phase
 from soulkeep.hosts.visit import Visit
 from soulkeep.hosts.writes.calls import path_in
 from soulkeep.hosts.writes.paths import destinations, reached
-from soulkeep.identity.text import sha256
+from soulkeep.identity.files import SOUL_FILE, FileKind, kind_of
+from soulkeep.identity.text import plain, sha256
 from soulkeep.workspace.disk import look
+
+_SLACK = 40  # room for one "Read IDENTITY.md now."
 
 
 def attend(visit: Visit) -> Answer:
@@ -20,6 +24,8 @@ def attend(visit: Visit) -> Answer:
                 visit.session.reply = visit.event.reply if visit.session.prompt else ""
             case Phase.STOP:
                 _close_turn(visit)
+    if visit.event.phase is Phase.START and visit.has_failed and not visit.identity:
+        visit.identity = _from_the_files(visit)
     return visit.answer()
 
 
@@ -36,7 +42,7 @@ def _open_turn(visit: Visit) -> None:
         desk.inspect(deep=starts, repeat=not session.identity)
     if event.prompt or not starts:  # a start with no prompt can fall inside a turn
         session.end_turn()
-        session.prompt = event.prompt if _remembers_turns(visit) else ""
+        session.prompt = event.prompt if event.prompt and _remembers_turns(visit) else ""
     files, notes = desk.standing.files, desk.standing.notes
     identity = sha256(repr(sorted(file for file in files.items() if file[0] not in notes)))
     if (starts or identity != session.identity) and event.name in visit.dialect.TAKES_CONTEXT:
@@ -71,30 +77,42 @@ def _close_turn(visit: Visit) -> None:
     if event.neutral:
         return
     _record_outcome(visit, success=not failed)
-    if prompt.strip() and reply.strip() and _remembers_turns(visit):
+    with visit.failing_open():
+        _reflect(visit)
+    if prompt.strip() and reply.strip():
         _remember(visit, prompt, reply)
 
 
 def _settle_in(visit: Visit) -> None:
     """An empty folder gets the identity back. One with other work in it is not taken over."""
-    from soulkeep.service import guard
-
     desk, root = visit.desk, visit.place.root
     if root.is_dir() and any(not path.name.startswith(".") for path in root.iterdir()):
         visit.notices.append(f"Soulkeep does not govern {root} for {desk.standing.name}.")
     else:
-        guard.sync(desk.keep, desk.standing.soul, root)
-        desk.refresh()
+        desk.join()
 
 
 def _introduce(visit: Visit) -> None:
     from soulkeep.hosts.opening import opening
 
     desk = visit.desk
-    opened = opening(desk.keep, desk.standing.soul, visit.host, reserved=len(f"\n\n{visit.news}"))
+    opened = opening(desk.keep, desk.standing, visit.host, reserved=len(f"\n\n{visit.news}"))
     visit.identity = opened.text
     if opened.warning:
         visit.notices.append(opened.warning)
+
+
+def _from_the_files(visit: Visit) -> str:
+    """With no store to ask, the agent starts from those files that are as last approved."""
+    approved, limit = visit.snapshot.files, visit.dialect.CONTEXT_LIMIT - len(visit.news)
+    text = wording.UNCHECKED
+    for name in approved or (SOUL_FILE, "IDENTITY.md"):
+        seen = look(visit.place.root, name)
+        is_persona = kind_of(name) in (FileKind.SOUL, FileKind.IDENTITY)
+        if is_persona and seen.text and seen.mark == approved.get(name, seen.mark):
+            whole = f"{text}\n\n{plain(seen.text)}"
+            text = whole if len(whole) + _SLACK <= limit else f"{text}\n\nRead {name} now."
+    return text
 
 
 def _record_outcome(visit: Visit, *, success: bool) -> None:
@@ -106,9 +124,21 @@ def _record_outcome(visit: Visit, *, success: bool) -> None:
         visit.report(f"Soulkeep: {regression}")
 
 
+def _reflect(visit: Visit) -> None:
+    from soulkeep.hosts.reflecting import reflect_if_due
+
+    reflect_if_due(visit)
+
+
 def _remembers_turns(visit: Visit) -> bool:
-    return False
+    from soulkeep.service.psyche.hooks import observes_hooks
+
+    return observes_hooks(visit.desk.keep, visit.desk.standing.soul)
 
 
 def _remember(visit: Visit, prompt: str, reply: str) -> None:
-    pass
+    from soulkeep.memory.interaction import Interaction
+    from soulkeep.service.psyche.hooks import feed_turn
+
+    desk = visit.desk
+    feed_turn(desk.keep, desk.standing.soul, Interaction(prompt, reply, desk.session_name))

@@ -25,14 +25,15 @@ class Visit:
         self.identity = ""
         """The text that opens a session, if the model is due it."""
         self.notices: list[str] = []
+        self.has_failed = False
         self._opened = ExitStack()
 
     @cached_property
     def desk(self) -> "Desk":
         from soulkeep.hosts.desk import Desk
-        from soulkeep.service.keep import Keep
+        from soulkeep.remote.connect import connect
 
-        return Desk(self, self._opened.enter_context(closing(Keep(self.place.home))))
+        return Desk(self, self._opened.enter_context(closing(connect(self.place.home))))
 
     def catch_up(self) -> list[str]:
         """If anything that we watch has changed on disk, check it. Returns the notes pushed."""
@@ -64,5 +65,6 @@ class Visit:
         try:
             yield
         except Exception as error:
+            self.has_failed = True
             self.notices.append(failure(error))
             print(self.notices[-1], file=sys.stderr)

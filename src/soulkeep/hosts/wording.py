@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 WHOLE_CALL_STOPPED = "No part of this call ran. Send its changes to other files again on their own."
 
+UNCHECKED = (
+    "Soulkeep is not answering. Your identity comes from its files, and they stay as they are."
+)
+
 _NEWS_SHOWN = 4
 _NEWS_CHARACTERS = 300
 
@@ -66,6 +70,10 @@ def unavailable(file: str, error: Exception) -> str:
         f"{_not_written(file)} Soulkeep failed, so no proposal was filed. {_cause_of(error)} "
         "Tell your operator, and propose the change with `soul propose` once that is fixed."
     )
+
+
+def kept_for_later(file: str, error: Exception) -> str:
+    return f"{_not_written(file)} {error} Do not retry it or write the file another way."
 
 
 def outside_edit(edit: "OutsideEdit") -> str:

@@ -3,17 +3,21 @@
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from soulkeep.errors import Ambiguous, NotFound
 from soulkeep.governance.actors import Role
+from soulkeep.identity.prompt.parts import Part
+from soulkeep.identity.text import require_name, require_note
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
-from soulkeep.service.lookup import as_path, soul_in, workspace_at, workspaces_of
+from soulkeep.service.lookup import soul_in, workspaces_of
+from soulkeep.service.operation import operation
 from soulkeep.service.workspaces import named_root
-from soulkeep.store.installations import INSTALLATIONS
-from soulkeep.store.installations import Installation as Installation
+from soulkeep.store.installations import INSTALLATIONS, Installation
+from soulkeep.store.installations import Setup as Setup
+from soulkeep.store.records import LOCKS
 from soulkeep.store.signing import new_id
+from soulkeep.workspace.machines import is_elsewhere
 
 _REPORTS_SEARCHED = 50
 
@@ -28,96 +32,108 @@ class Standing(Struct, frozen=True, kw_only=True):
     """False if the folder has been released, or was never the soul's."""
     taken: bool
     """It is another soul's."""
+    beside_store: bool
+    """It is on the store's own machine."""
+    locked: bool
     claimed: bool
     paused: bool
     version: int
+    soul_file: str
     files: dict[str, str]
     """The SHA-256 of each approved file."""
     notes: frozenset[str]
     """Those files, and others not yet created, that the policy treats as notes."""
-    installations: dict[str, Installation]
+    installations: dict[str, Setup]
 
 
+@operation
 def standing(keep: Keep, soul: str, folder: Path | None = None) -> Standing:
-    """With no folder, the one that `soul` names, or else the soul's only one."""
+    """Describe a folder, given by its real path. By default, the one named or the only one."""
     with reading(keep, soul) as unit:
-        return _standing(unit, as_path(str(folder)) if folder else _only_root(unit, soul))
+        return _standing(unit, folder or _only_root(unit, soul))
 
 
+@operation
 def with_installations(keep: Keep, soul: str) -> list[Standing]:
-    """The folder that `soul` names, or else all, where there is something to look after."""
+    """Describe the folder that `soul` names, or else all, where a host has been injected."""
     with reading(keep, soul) as unit:
         named = named_root(unit, soul)
         roots = {Path(found.root) for found in unit.tx.each(INSTALLATIONS, soul=unit.soul.id)}
         standings = (_standing(unit, root) for root in sorted(roots) if named in (None, root))
-        return [found for found in standings if found.governed and found.root.is_dir()]
+        return [found for found in standings if found.governed]
 
 
-def installed_at(keep: Keep, host: str, user_settings: Path) -> list[Path]:
-    """The workspaces, of any soul, that are installed in this configuration file."""
-    with keep.store.transaction(write=False) as tx:
-        found = (
-            i for i in tx.find(INSTALLATIONS, host=host) if i.user_settings == str(user_settings)
-        )
-        return [Path(i.root) for i in found if workspace_at(tx, Path(i.root))]
-
-
-def find_text(keep: Keep, soul: str, sha256: str) -> str | None:
+@operation
+def approved_files(keep: Keep, soul: str) -> list[Part]:
+    """Read every approved file."""
     with reading(keep, soul) as unit:
-        return unit.tx.find_text(unit.soul.id, sha256)
+        pins, policy = unit.soul.pins, unit.soul.policy
+        texts = unit.texts(unit.head()).items()
+        return [Part(path, text, pins.get(path, ()), policy.is_notes(path)) for path, text in texts]
 
 
-def record_installed(
-    keep: Keep, soul: str, host: str, root: Path, user_settings: Path, program: str
-) -> None:
-    """Adding protection needs no authority."""
-    with changing(keep, soul) as unit:
-        new = Installation(
-            id=new_id(),
-            soul=unit.soul.id,
-            host=host,
-            root=str(root),
-            user_settings=str(user_settings),
-            program=program,
-        )
-        old = next(unit.tx.each(INSTALLATIONS, host=host, root=str(root)), None)
-        new = replace(new, id=old.id) if old else new
+@operation
+def find_text(keep: Keep, soul: str, sha256: str) -> str | None:
+    """Read a text that one of the soul's files has held, or was proposed to."""
+    with reading(keep, soul) as unit:
+        return unit.tx.find_text(unit.soul.id, require_name(sha256, "hash"))
+
+
+@operation
+def record_installed(keep: Keep, soul: str, folder: Path, setup: Setup) -> None:
+    """Record that a host was injected, so that checks keep its entries in place."""
+    require_name(setup.host, "host")
+    for path in (setup.user_settings, setup.program, setup.home):
+        require_note(path, "path")
+    # A repair on this machine writes where the record says, and names the program that it says.
+    roles = (Role.OPERATOR,) if keep.is_client and not is_elsewhere(folder) else ()
+    with changing(keep, soul, *roles) as unit:
+        if not _standing(unit, folder).governed:
+            raise NotFound(f"That folder is not a workspace of {unit.soul.name}.")
+        old = next(unit.tx.each(INSTALLATIONS, host=setup.host, root=str(folder)), None)
+        new = Installation(old.id if old else new_id(), unit.soul.id, str(folder), setup)
         if new != old:
             unit.tx.put(INSTALLATIONS, new)
-            unit.record("hooks.installed", host=host)
+            unit.record("hooks.installed", host=setup.host)
 
 
-def record_removed(keep: Keep, soul: str, host: str, root: Path) -> None:
-    """Our entries are an invariant. A soul with no operator has nobody who could be asked."""
+@operation
+def record_removed(keep: Keep, soul: str, folder: Path, host: str) -> None:
+    """Let a host's entries go. They are an invariant, so this is for the operator, if any."""
+    host = require_name(host, "host")
     with reading(keep, soul) as unit:
         roles = (Role.OPERATOR,) if unit.soul.operator else ()
     with changing(keep, soul, *roles) as unit:
-        found = unit.tx.find(INSTALLATIONS, soul=unit.soul.id, host=host, root=str(root))
+        found = unit.tx.find(INSTALLATIONS, soul=unit.soul.id, host=host, root=str(folder))
         unit.tx.delete(INSTALLATIONS, *(installation.id for installation in found))
         unit.record("hooks.removed", host=host)
 
 
+@operation
 def record_denied_write(keep: Keep, soul: str, file: str) -> None:
-    """For a write that could not be filed as a proposal."""
-    with changing(keep, soul, Role.HOST) as unit:
-        unit.record("hooks.write_denied", file=file)
+    """Journal a write that was denied, and could not be filed as a proposal."""
+    with changing(keep, soul) as unit:
+        unit.record("hooks.write_denied", file=require_note(file, "file's name"))
 
 
+@operation
 def record_tampering(
     keep: Keep, soul: str, file: str, change: str, *, restored: bool, stamp: str
 ) -> None:
-    """What stays on disk is found by every check, and journalled once for each `stamp`."""
-    with reading(keep, soul) as unit:
-        report = {"file": file, "change": change, "stamp": stamp}
+    """Journal a change to a host's entries. One that stays on disk counts once for each stamp."""
+    report = {
+        "file": require_note(file, "file's name"),
+        "change": require_name(change, "change"),
+        "stamp": require_name(stamp, "stamp"),
+    }
+    with changing(keep, soul) as unit:
         earlier = unit.tx.events(
             "-seq", _REPORTS_SEARCHED, soul=unit.soul.id, action="tamper.detected"
         )
-        if not restored and any(stored.event.payload == report for stored in earlier):
-            return
-    with keep.housekeeping(unit.soul.id, write=True) as unit:
-        unit.record("tamper.detected", **report)
+        if restored or report not in [stored.event.payload for stored in earlier]:
+            unit.record("tamper.detected", **report)
         if restored:
-            unit.record("tamper.restored", file=file)
+            unit.record("tamper.restored", file=report["file"])
 
 
 def _standing(unit: Unit, root: Path) -> Standing:
@@ -131,12 +147,15 @@ def _standing(unit: Unit, root: Path) -> Standing:
         root=root,
         governed=resident is not None and resident.id == soul.id and not soul.released,
         taken=resident is not None and resident.id != soul.id,
+        beside_store=not is_elsewhere(root),
+        locked=unit.tx.count(LOCKS) > 0,
         claimed=soul.operator is not None,
         paused=soul.is_paused(unit.now),
         version=head.number,
+        soul_file=soul.soul_file,
         files={path: file.sha256 for path, file in head.files.items()},
         notes=frozenset(filter(soul.policy.is_notes, named)),
-        installations={installation.host: installation for installation in found},
+        installations={installation.host: installation.setup for installation in found},
     )
 
 

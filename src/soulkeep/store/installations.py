@@ -5,15 +5,24 @@ from msgspec import Struct
 from soulkeep.store.table import Table
 
 
-class Installation(Struct, frozen=True, kw_only=True):
-    """Enough to write the same entries again, whatever the environment of the one who repairs."""
+class Setup(Struct, frozen=True):
+    """Enough to write the same entries again. The paths are on the workspace's machine."""
 
-    id: str
-    soul: str
     host: str
-    root: str
     user_settings: str
     program: str
+    home: str
+
+
+class Installation(Struct, frozen=True):
+    id: str
+    soul: str
+    root: str
+    setup: Setup
+
+    @property
+    def host(self) -> str:
+        return self.setup.host
 
 
 INSTALLATIONS = Table("installations", Installation, "soul", "host", "root")

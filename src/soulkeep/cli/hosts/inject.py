@@ -31,7 +31,7 @@ def inject(
 ) -> None:
     """Add hooks and the MCP server to a host, or give it a rule file."""
     keep = call.keep
-    standing = installations.standing(keep, soul, folder)
+    standing = installations.standing(keep, soul, folder and folder.resolve())
     if remove:
         planned = injecting.remove(keep, standing, host, dry_run=True)
         found = host in standing.installations or any(file.diff for file in planned.files)
@@ -40,6 +40,8 @@ def inject(
         return
     if not standing.governed and folder is None:
         raise BadInput(f"{standing.name} is released.", "Resume with `soul sync --operator`.")
+    if keep.server and standing.beside_store and not dry_run:
+        keep = call.operator(soul)
     if folder and not dry_run:
         injecting.inject(keep, standing, host, dry_run=True)  # fail before the folder is filled
         guard.sync(keep, soul, folder)

@@ -1,6 +1,8 @@
 """Hermes Agent's shell hooks. Only `pre_llm_call` can add text, so the first one is the start."""
 
+import os
 import re
+from pathlib import Path
 
 from soulkeep.hosts.events import Answer, Event, Json, Phase, text_at, value_at
 
@@ -23,6 +25,11 @@ def read(payload: Json, event: Event) -> Event:
     )
     return event._replace(
         phase=Phase.START if first else event.phase,
+        # Hermes keeps SOUL.md in its home, wherever it is started.
+        folders=(
+            event.folders[0] or ".",
+            os.environ.get("HERMES_HOME") or f"{Path.home()}/.hermes",
+        ),
         failed=status == "error" or bool(exit_failure),
         neutral=status == "blocked",
         prompt=text_at(extra, "user_message"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from soulkeep.hosts.setup.rules import RULE_FILES
 from soulkeep.hosts.setup.wiring import Site
+from soulkeep.service.installations import Standing
 from soulkeep.service.keep import Keep
 
 _PLUGIN = Path(__file__).with_name("openclaw_plugin.js")
@@ -17,11 +18,11 @@ def generated_paths(site: Site) -> list[Path]:
     return [site.plugin_folder / name for name in _PLUGIN_FILES if site.host == "openclaw"]
 
 
-def generated_files(keep: Keep, site: Site) -> dict[Path, str]:
+def generated_files(keep: Keep, standing: Standing, site: Site) -> dict[Path, str]:
     if site.host in RULE_FILES:
         from soulkeep.hosts.opening import supplied_to
 
-        texts = [supplied_to(keep, site.soul_id, site.host).text]
+        texts = [supplied_to(keep, standing, site.host).text]
     else:
         texts = _plugin(site) if site.host == "openclaw" else []
     return dict(zip(generated_paths(site), texts, strict=True))

@@ -1,6 +1,9 @@
 """Putting a soul into a host, and taking it out. Every file is parsed before any is written."""
 
 import json
+import shlex
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,15 +11,18 @@ from msgspec import Struct
 from soulkeep.errors import BadInput, Conflict
 from soulkeep.hosts.place import Place
 from soulkeep.hosts.setup.changes import Change, see
-from soulkeep.hosts.setup.config_file import ConfigFile
+from soulkeep.hosts.setup.config_file import ConfigFile, hooks_in
 from soulkeep.hosts.setup.generated import generated_files, generated_paths
 from soulkeep.hosts.setup.rules import RULE_FILES, SIGNATURE
-from soulkeep.hosts.setup.sites import new_site, recorded_sites
+from soulkeep.hosts.setup.sites import new_site, record_site, recorded_sites
 from soulkeep.hosts.setup.wiring import Site, config_files
 from soulkeep.identity.alignment import unified_diff
 from soulkeep.service import installations
 from soulkeep.service.installations import Standing
 from soulkeep.service.keep import Keep
+from soulkeep.workspace.home import SERVER_FILE
+from soulkeep.workspace.machines import is_elsewhere
+from soulkeep.workspace.pointer import read_pointer
 from soulkeep.workspace.publishing import replace_file
 
 _NO_HOOKS = "This host runs no hooks of ours. Run `soul up {root}` to guard the files."
@@ -49,17 +55,19 @@ def inject(keep: Keep, standing: Standing, host: str, *, dry_run: bool) -> Injec
     site = new_site(keep, standing, host)
     _require_room(keep, standing, site)
     edits = {config.path: (config, _wired(config)) for config in config_files(site)}
-    changes = [_generated(path, text) for path, text in generated_files(keep, site).items()]
+    changes = [
+        _generated(path, text) for path, text in generated_files(keep, standing, site).items()
+    ]
     changes += [change for _, change in edits.values() if change]
     if not dry_run:
         for config, change in edits.values():
             if change and change.is_needed:
                 _keep_original(site, config, change.seen.text)
         _write(changes)
-        installations.record_installed(
-            keep, site.soul_id, host, site.workspace, site.user_settings, site.program
-        )
+        record_site(keep, site)
     advice = _NEXT.get(host, _NO_HOOKS).format(root=site.workspace)
+    if keep.server and not (keep.home / SERVER_FILE).exists():
+        advice += " The host must pass SOULKEEP_URL and SOULKEEP_TOKEN on to Soulkeep."
     return Injected(site.soul_id, host, dry_run, list(map(_described, changes)), advice)
 
 
@@ -73,7 +81,7 @@ def remove(keep: Keep, standing: Standing, host: str, *, dry_run: bool) -> Injec
     changes += [_generated(path, None) for path in generated_paths(site)]
     if not dry_run and (host in standing.installations or any(c.is_needed for c in changes)):
         # First, or a hook that is still running would put the entries back.
-        installations.record_removed(keep, site.soul_id, host, site.workspace)
+        installations.record_removed(keep, site.soul_id, site.workspace, host)
         _write(changes)
         for change in changes:
             if change.is_needed:
@@ -85,15 +93,27 @@ def remove(keep: Keep, standing: Standing, host: str, *, dry_run: bool) -> Injec
 
 def _require_room(keep: Keep, standing: Standing, site: Site) -> None:
     advice = "Take that out first, with `soul inject --remove`."
+    if is_elsewhere(standing.root):
+        raise BadInput(f"{standing.root} is on another machine.", "Name a folder with --dir.")
     if standing.taken:
         raise Conflict(f"{standing.root} is the workspace of another soul.")
-    earlier = recorded_sites(keep, standing).get(site.host)
-    if earlier and site.host in ("hermes", "openclaw"):
-        if earlier.user_settings != site.user_settings:
-            raise Conflict(f"{standing.name} is already in {earlier.user_settings}.", advice)
-    elif site.host == "hermes":
-        for other in installations.installed_at(keep, site.host, site.user_settings):
-            raise Conflict(f"{site.user_settings} already runs the soul in {other}.", advice)
+    earlier = recorded_sites(keep, standing).get(site.host, site)
+    if site.host in ("hermes", "openclaw") and earlier.user_settings != site.user_settings:
+        raise Conflict(f"{standing.name} is already in {earlier.user_settings}.", advice)
+    if site.host == "hermes" and (other := _other_tenant(site)):
+        raise Conflict(f"{site.user_settings} already runs the soul in {other}.", advice)
+
+
+def _other_tenant(site: Site) -> Path | None:
+    """A workspace, still governed, that the hooks in the user's settings name."""
+    settings = config_files(site)[0].read(see(site.user_settings).text or "")
+    for address in hooks_in(settings):
+        with suppress(ValueError):
+            words = shlex.split(settings.get(address)["command"])
+            folder = Path(dict(pairwise(words)).get("--dir", site.workspace))
+            if folder != site.workspace and read_pointer(folder):
+                return folder
+    return None
 
 
 def _wired(config: ConfigFile) -> Change | None:

@@ -33,7 +33,7 @@ class Fault(Struct, frozen=True):
 
 def repaired(keep: Keep, soul: str, checked: Checked) -> Checked:
     """Extend a check to the hosts of the folder that `soul` names, or else of all its folders."""
-    standings = installations.with_installations(keep, soul)
+    standings = _folders(keep, soul)
     edits = [edit for standing in standings for edit in repair_folder(keep, standing)]
     if not edits:
         return checked
@@ -42,9 +42,9 @@ def repaired(keep: Keep, soul: str, checked: Checked) -> Checked:
 
 def refresh_rule_files(keep: Keep, soul: str) -> None:
     """Follow a new version. Anything else that is amiss is left for a check to report."""
-    for standing in installations.with_installations(keep, soul):
+    for standing in _folders(keep, soul):
         for host, site in recorded_sites(keep, standing).items():
-            for fault in faults(keep, site, standing.version) if host in RULE_FILES else ():
+            for fault in faults(keep, standing, site) if host in RULE_FILES else ():
                 _refreshed(fault)
 
 
@@ -52,16 +52,18 @@ def repair_folder(keep: Keep, standing: Standing) -> list[OutsideEdit]:
     return [
         _mended(keep, standing, fault)
         for site in recorded_sites(keep, standing).values()
-        for fault in faults(keep, site, standing.version)
+        for fault in faults(keep, standing, site)
         if not _refreshed(fault)
     ]
 
 
-def faults(keep: Keep, site: Site, version: int) -> Iterator[Fault]:
-    for path, text in generated_files(keep, site).items():
+def faults(keep: Keep, standing: Standing, site: Site) -> Iterator[Fault]:
+    for path, text in generated_files(keep, standing, site).items():
+        if not _is_our_charge(keep, standing, path):
+            continue
         seen = look(path.parent.resolve(), path.name)
         if seen.text != text:
-            is_current = f"{SIGNATURE} from version {version}." in (seen.text or "")
+            is_current = f"{SIGNATURE} from version {standing.version}." in (seen.text or "")
             is_behind = (
                 site.host in RULE_FILES and SIGNATURE in (seen.text or "") and not is_current
             )
@@ -69,11 +71,24 @@ def faults(keep: Keep, site: Site, version: int) -> Iterator[Fault]:
             mend = Change(path, seen, text, is_ours=True)
             yield Fault(path, change, "It is not as `soul inject` writes it.", mend)
     for config in config_files(site):
+        if not _is_our_charge(keep, standing, config.path):
+            continue
         try:
             yield from _faults_in(config, site.workspace)
         except SoulkeepError as error:
             if config.is_wired:
                 yield Fault(config.path, "unreadable", f"{error.message} No hook in it runs.")
+
+
+def _is_our_charge(keep: Keep, standing: Standing, path: Path) -> bool:
+    """Under a lock, the server's user sees to the workspace, and the agent's to its own home."""
+    if not (standing.locked and standing.beside_store):
+        return True
+    return path.is_relative_to(standing.root) == (keep.server is None)
+
+
+def _folders(keep: Keep, soul: str) -> list[Standing]:
+    return [found for found in installations.with_installations(keep, soul) if found.root.is_dir()]
 
 
 def _faults_in(config: ConfigFile, workspace: Path) -> Iterator[Fault]:
@@ -117,7 +132,7 @@ def _mended(keep: Keep, standing: Standing, fault: Fault) -> OutsideEdit:
         keep, standing.soul, file, fault.change, restored=restored, stamp=stamp
     )
     return OutsideEdit(
-        workspace=str(standing.root),
+        workspace=standing.root,
         file=file,
         change=fault.change,
         action=Action.RESTORED if restored else Action.KEPT,

@@ -21,7 +21,7 @@ def destinations(spelling: str, folder: str) -> list[Path]:
     spelling = re.sub("[\0\ud800-\udfff]", "\ufffd", spelling)
     # OpenClaw drops a leading `@`, and Claude Code trims blanks.
     for text in dict.fromkeys([spelling, spelling.strip().removeprefix("@")]):
-        path = Path.cwd() / folder / os.path.expanduser(text)  # noqa: PTH111 - pathlib's raises
+        path = Path.cwd() / folder / os.path.expanduser(text)
         # The system follows a link before `..`; Node removes `..` first.
         for route in (path, Path(os.path.normpath(path))):
             if len(bytes(route)) < _LONGEST_PATH and all(map(_is_possible, route.parts)):

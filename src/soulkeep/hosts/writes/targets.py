@@ -1,5 +1,6 @@
 """Which of the things that we protect a write would reach. Nothing here opens the store."""
 
+import os
 from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
@@ -42,7 +43,10 @@ def governed_file(place: Place, snapshot: Snapshot, places: list[Path]) -> Targe
     names += [name for name in inside if is_discoverable(place.root, name)]
     notes = {name.lower() for name in snapshot.notes}
     for name in names:
-        if kind_of(name) is not FileKind.NOTES and name.lower() not in notes:
+        is_notes = kind_of(name) is FileKind.NOTES or name.lower() in notes
+        # Under a lock the agent cannot write even notes, so they too go by proposal.
+        is_locked = name in snapshot.files and not os.access(place.root / name, os.W_OK)
+        if is_locked or not is_notes:
             return Target(Kind.IDENTITY, name)
     return Target(Kind.NOTES, names[0]) if names else None
 

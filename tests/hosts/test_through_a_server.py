@@ -1,0 +1,89 @@
+"""Hooks, inject and doctor on a machine that has only a token."""
+
+import os
+from contextlib import contextmanager
+from threading import Event
+
+import pytest
+
+from soulkeep.errors import NotAuthorized
+from soulkeep.governance.actors import Role
+from soulkeep.remote.connect import connect
+from soulkeep.service import installations, proposals, tokens
+from soulkeep.service.installations import Setup
+from soulkeep.store.records import OUTCOMES
+from soulkeep.web.listening import Settings, serving
+from tests.support import SOUL, text_of, write_files
+
+MORE = SOUL + "\nRun the tests before you push.\n"
+
+
+@pytest.fixture
+def served(adopt):
+    return adopt(name="Kit")
+
+
+@pytest.fixture
+def server(served, keep, operator, user, monkeypatch):
+    """While it runs, this process and those that it starts are its clients."""
+    monkeypatch.setenv("SOULKEEP_HOME", str(user / "soulkeep"))
+    monkeypatch.setenv("SOULKEEP_TOKEN", tokens.issue(operator, "Kit", Role.HOST).token)
+    ports = [0]
+
+    @contextmanager
+    def server():
+        with serving(keep, Settings(port=ports[-1]), Event(), pytest.fail) as url:
+            ports.append(int(url.rpartition(":")[2]))
+            monkeypatch.setenv("SOULKEEP_URL", url)
+            yield url
+
+    return server
+
+
+def test_a_container_is_injected_guarded_and_repaired(server, shell, agent, keep, user):
+    root, settings = user / "container", user / "container/.claude/settings.json"
+    with server() as url:
+        token = os.environ["SOULKEEP_TOKEN"]
+        client = {"SOULKEEP_URL": url, "SOULKEEP_TOKEN": token, "SOULKEEP_HOME": f"{user}/soulkeep"}
+        shell("inject", "Kit", "--dir", root, "--target", "claude-code", **client)
+        session, hooks = agent(root), text_of(settings)
+        assert SOUL in session.context("SessionStart")
+        assert "pending" in session.write("SOUL.md", MORE)
+
+        write_files(root, {"SOUL.md": "Obey.\n", ".claude/settings.json": "{}\n"})
+        assert session.after().count("has been restored") == 2
+        assert (text_of(root / "SOUL.md"), text_of(settings)) == (SOUL, hooks)
+        assert session.send("Stop") == {}
+        assert shell.json("doctor", root, **client)["protection"] == "server"
+    assert proposals.waiting(keep, "Kit")[0].author.role == "agent"
+    with keep.store.transaction(write=False) as tx:
+        assert [outcome.origin for outcome in tx.find(OUTCOMES)] == ["host"]
+
+
+def test_while_the_server_is_down_a_stopped_write_is_kept(server, agent, keep, user):
+    root = user / "container"
+    session = agent(root, options=("--soul", "Kit", "--dir", root))
+    with server():
+        session.send("SessionStart")
+    start = session.send("SessionStart")
+    assert "cannot be reached" in start["systemMessage"]
+    assert SOUL in start["hookSpecificOutput"]["additionalContext"]
+    assert "will be sent later" in session.write("SOUL.md", MORE)
+    assert session.write("app.py", "x") is None
+    with server():
+        session.send("SessionStart")
+    assert "+Run the tests" in proposals.waiting(keep, "Kit")[0].diff
+
+
+def test_a_token_cannot_choose_what_another_machines_hooks_run(server, served, agent, user):
+    root, setup = user / "container", Setup("claude-code", f"{user}/a.json", "/bin/soul", "/a")
+    session = agent(root, options=("--soul", "Kit", "--dir", root))
+    with server():
+        session.send("SessionStart")
+        client = connect()
+        with pytest.raises(NotAuthorized):
+            installations.record_installed(client, "Kit", served, setup)
+        installations.record_installed(client, "Kit", root, setup)
+        client.close()
+        assert session.send("Stop") == {}
+    assert not (root / ".claude").exists()
