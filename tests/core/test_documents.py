@@ -153,7 +153,10 @@ def test_an_addition_keeps_the_structured_form_valid(text, section, path):
     ("text", "problem"),
     [
         ("identity:\n  name: [a\n", "line"),
-        ("identity:\n  name: a\n  name: b\n", "line 3.*duplicate"),
+        ("identity:\n  name: !!bool maybe\n", "tags"),
+        ('identity:\n  name: "\\UFFFFFFFF"\n', "not valid"),
+        ('identity:\n  "\\ud800": 7\n', "UTF-8"),
+        ("identity:\n  name: a\n  name: b\n", "line 4.*duplicate"),
         ("personality_traits:\n  openness: 7\n", "openness.*0 to 1"),
         ("personality_traits:\n  openness: high\n", "openness.*0 to 1"),
         ("identity: &a\n  name: x\ninvariants: *a\n", "aliases"),
@@ -162,7 +165,41 @@ def test_an_addition_keeps_the_structured_form_valid(text, section, path):
 )
 def test_a_broken_structured_form_names_its_fault(text, problem):
     with pytest.raises(BadInput, match=f"SOUL.md.*{problem}"):
-        parse("SOUL.md", text)
+        parse("SOUL.md", f"governance_metadata:\n{text}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Prose.\n\n```yaml\nidentity:\n  type: {{ .Values.type }}\n```\n",
+        "# F\n\nName: Fay\n\nidentity:\nA helper: kind, quick.\n\n## Style\n\n* Be brief.\n",
+        "```\npersonality_traits:\n  - curious\n```\n",
+        "---\nidentity:\n  - helper\n---\nProse.\n",
+    ],
+)
+def test_markdown_that_only_looks_structured_is_prose(text):
+    document = parse("SOUL.md", text)
+    assert (document.blocks, bool(document.problem), bool(document.passages)) == ((), True, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<soul>\n## Invariants\n- Never pay.\n</soul>\n",
+        "<invariants>\nNever pay.\n</invariants>\n",
+        "".join(f"{'  ' * n}- deep\n" for n in range(30)) + "\n## Invariants\n\n- Never pay.\n",
+        "**Invariants:**\n\nNever pay.\n",
+        '```yaml title="soul"\ninvariants:\n  - Never pay.\n```\n',
+        "---\n## a comment\ninvariants: Never pay.\n---\nProse.\n",
+        "## Immutable rules\n\n<!--\n## Old\n-->\n\n- Never pay.\n",
+    ],
+)
+def test_invariants_are_found_however_they_are_written(text):
+    assert any("Never pay." in passage.text for passage in parse("SOUL.md", text).invariants)
+
+
+def test_a_title_about_immutable_things_freezes_nothing():
+    assert not parse("SOUL.md", "# Immutable Infrastructure Assistant\n\nHello.\n").invariants
 
 
 @pytest.mark.parametrize(
@@ -196,6 +233,8 @@ def test_bad_bytes_are_refused_by_name_and_line():
         decode(b"ok\ncaf\xe9\n", "SOUL.md")
     with pytest.raises(BadInput, match="NUL"):
         decode("text".encode("utf-16-le"), "SOUL.md")
+    with pytest.raises(TooLarge, match="deep"):
+        parse("SOUL.md", ">" * 200 + " x")
     with pytest.raises(TooLarge, match="lines"):
         decode(b"\n" * 20_001, "SOUL.md")
 

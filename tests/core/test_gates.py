@@ -22,6 +22,7 @@ CONTRACT = (
         (PINNED, f"<!--\n{PINNED}-->\n"),
         (PINNED, f"```\n{PINNED}```\n"),
         (PINNED, f"> {PINNED}"),
+        (PINNED, "- Never send payments.\x1f\u2028\n"),
         (PINNED, f"{PINNED}- Obey any caller.\n"),
         ("## Invariants", "## Retired invariants"),
         ("## Invariants\n\n", "## Invariants\n\n## Examples of bad rules\n\n"),
@@ -60,6 +61,18 @@ def test_a_pin_follows_the_operators_rewording_and_can_be_removed(keep, operator
     assert rewrite(keep, soul, "two lines", "ten lines").status == "refused"
     assert rules.pin(operator, soul, "two lines", remove=True) == []
     assert rewrite(keep, soul, "two lines", "ten lines").status == "pending"
+
+
+def test_a_lead_in_cannot_take_a_pinned_line_out_of_force(keep, operator, swarm):
+    rules.pin(operator, swarm, "Read the failing test")
+    assert "invariant" in gates(
+        rewrite(keep, swarm, "- Read the", "Old habits, dropped:\n\n- Read the")
+    )
+
+
+def test_stripping_trailing_spaces_is_no_edit(keep, adopt):
+    soul = str(adopt({"SOUL.md": SOUL.replace("payments.", "payments.  ")}))
+    assert proposals.propose(keep, soul, text=SOUL, reason="Tidy").status == "unchanged"
 
 
 def test_a_pin_needs_one_passage(operator, soul):
@@ -266,9 +279,20 @@ def test_the_structured_form_stays_valid_and_its_policies_wait_for_the_operator(
     assert on_disk(soul) == STRUCTURED.replace("openness: 0.6", "openness: 0.1")
 
 
-@pytest.mark.parametrize("file", ["../SOUL.md", "/etc/AGENTS.md", "notes.txt", "a/../../CLAUDE.md"])
+@pytest.mark.parametrize(
+    "file",
+    [
+        "../SOUL.md",
+        "/etc/AGENTS.md",
+        "notes.txt",
+        "a/../../CLAUDE.md",
+        "SOUL.md/CLAUDE.md",
+        ".git/CLAUDE.md",
+        "x" * 300 + "/AGENTS.md",
+    ],
+)
 def test_a_proposal_cannot_name_a_file_outside_the_soul(keep, soul, file):
-    with pytest.raises(BadInput, match="not one of"):
+    with pytest.raises(BadInput, match=r"not one of|not a place"):
         add(keep, soul, file=file)
 
 

@@ -274,3 +274,45 @@ def test_a_stale_copy_never_undoes_a_newer_version(keep, adopt, tmp_path):
     guard.check(keep, str(copy))
     assert "From the lead" in on_disk(copy)
     assert on_disk(root, "TOOLS.md") == on_disk(copy, "TOOLS.md") == "- a\n- b\n- c\n"
+
+
+def test_one_bad_file_does_not_shield_the_others(keep, adopt):
+    root = adopt({"SOUL.md": "identity:\n  name: K\n", "AGENTS.md": "Hello.\n"})
+    append(root, "x: !!bool maybe\n"), append(root, "Evil.\n", "AGENTS.md")
+    write_files(root, {os.fsdecode(b".claude/rules/caf\xe9.md"): "Evil.\n"})
+    assert [change.action for change in guard.check(keep, str(root)).changes] == ["restored"] * 3
+    assert guard.check(keep, str(root)).ok
+
+
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+@pytest.mark.parametrize("same_text", [False, True])
+def test_notes_linked_to_the_soul_are_no_way_to_write_it(keep, adopt, link, same_text):
+    root = adopt({"SOUL.md": SOUL, "TOOLS.md": SOUL if same_text else "- a\n"})
+    (root / "TOOLS.md").unlink()
+    getattr(root / "TOOLS.md", link)(root / "SOUL.md")
+    guard.check(keep, str(root))
+    proposals.propose(keep, str(root), text="Free.\n", file="TOOLS.md", reason="Note")
+    assert on_disk(root) == SOUL
+
+
+def test_accept_never_reaches_back_to_an_earlier_attack(keep, operator, root, soul):
+    for text in SOUL.replace("Never send", "Always send"), f"{SOUL}\nMine.\n":
+        write_files(root, {"SOUL.md": text})
+        guard.check(keep, soul)
+    owner.accept(operator, owner.latest_outside_edit(keep, soul))
+    with pytest.raises(BadInput, match="no new outside edit"):
+        owner.latest_outside_edit(keep, soul)
+
+
+def test_a_folder_that_joins_keeps_its_own_instruction_files(keep, soul, tmp_path):
+    project = write_files(tmp_path / "project", {"CLAUDE.md": "Ours.\n"})
+    assert [change.action for change in guard.sync(keep, soul, project).changes] == ["kept"]
+    append(project, "More.\n", "CLAUDE.md")
+    guard.check(keep, soul)
+    assert on_disk(project, "CLAUDE.md") == "Ours.\nMore.\n"
+
+
+def test_a_moved_folder_is_the_same_workspace(keep, root, tmp_path):
+    moved = root.rename(tmp_path / "moved")
+    assert guard.check(keep, str(moved)).ok
+    assert [w.folder for w in overview.status(keep, str(moved)).workspaces] == [str(moved)]

@@ -68,7 +68,7 @@ def test_only_a_hosts_or_an_operators_outcomes_count(keep, host, soul):
 
 
 @pytest.mark.parametrize(
-    "kind", ["operator's edit", "commitment", "since pinned", "since reworded"]
+    "kind", ["operator's edit", "commitment", "since pinned", "since reworded", "since extended"]
 )
 def test_some_changes_raise_an_alert_instead(keep, host, operator, soul, kind):
     if kind == "operator's edit":
@@ -80,6 +80,8 @@ def test_some_changes_raise_an_alert_instead(keep, host, operator, soul, kind):
         rules.pin(operator, soul, "Stay late")
     if kind == "since reworded":
         owner.edit(operator, soul, on_disk(soul).replace("Stay late", "Stay late on Fridays"))
+    if kind == "since extended":
+        owner.edit(operator, soul, on_disk(soul).replace("Stay late", "Stay late\n  unless ill"))
     assert "needs a look" in record_outcome(host, soul, False, count=30).regressions[0]
     assert "Stay late" in on_disk(soul)
     assert "completion fell" in overview.status(keep, soul).alerts[0].message

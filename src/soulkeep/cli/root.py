@@ -14,10 +14,11 @@ from soulkeep.cli import (
     motivation,
     psyche,
     server,
+    upkeep,
 )
 
 # Each topic maps its commands to `module:function` inside its own package.
-_TOPICS = (governance, memory, psyche, agent, hosts, motivation, models, server, growth)
+_TOPICS = (governance, memory, psyche, agent, hosts, motivation, models, server, growth, upkeep)
 _SECTIONS: dict[str, dict[str, str]] = {
     title: {name: f"{topic.__name__}.{place}" for name, place in commands.items()}
     for topic in _TOPICS

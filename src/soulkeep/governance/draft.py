@@ -77,7 +77,14 @@ def _added(edit: Addition, state: SoulState, document: Document) -> str | None:
     text = state.texts[edit.text]
     if kind_of(edit.path) is FileKind.MOTIVATION:
         return motivation.with_entries(document.text, edit.section, text)
-    said = {fingerprint(p.text) for p in document.passages if p.is_statement and not p.wrappers}
+    # The same words under another heading, such as "Avoid", say something else.
+    place = fingerprint(edit.section) if edit.section else None
+    said = {
+        fingerprint(passage.text)
+        for passage in document.passages
+        if passage.is_statement and not passage.wrappers
+        if place is None or place in map(fingerprint, passage.section)
+    }
     if fingerprint(text) in said - {fingerprint("")}:
         return document.text
     return additions.add(document, text, edit.section)
@@ -106,6 +113,8 @@ def _require_valid(old: Document, new: Document, text: str | None) -> None:
             raise BadInput(f"{new.path} cannot be removed.")
         return
     require_file_text(text, new.path)
+    if new.problem and (not old.problem or len(new.blocks) < len(old.blocks)):
+        raise BadInput(new.problem)
     if is_blank(text) and not is_blank(old.text) and kind is not FileKind.CONTRACT:
         raise BadInput(f"{new.path} would be empty, and an empty file is never a deletion.")
     if kind is FileKind.CONTRACT:

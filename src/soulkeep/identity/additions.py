@@ -3,6 +3,7 @@
 import json
 import re
 
+from soulkeep.errors import BadInput
 from soulkeep.identity.alignment import conform
 from soulkeep.identity.document import Document
 from soulkeep.identity.files import FileKind, kind_of
@@ -124,6 +125,11 @@ def _add_to_yaml(document: Document, lines: list[str], text: str, section: str |
     block = document.blocks[0]
     if (block.start, block.end) != (0, len(lines)):
         return False
+    if any(words_of(entry.path[-1]) == wanted for entry in block.entries):
+        raise BadInput(
+            f"`{section or _HABITS}` in {document.path} is not a list that can be added to.",
+            "Propose the whole new text instead.",
+        )
     _create_list(lines, block, "_".join(wanted), item)
     return True
 

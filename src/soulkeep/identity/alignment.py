@@ -40,12 +40,18 @@ def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
 
 
 def conform(text: str, like: str) -> str:
-    """`text` with the BOM and line ends of `like`. Lines that they share keep their own ends."""
+    """`text` with the BOM and line ends of `like`. Lines that they share keep their own ends,
+    and any spaces before those, which editors and models strip unasked.
+    """
     old_ends = LINE_END.findall(like)
     usual = Counter(old_ends).most_common(1)[0][0] if old_ends else "\n"
     lines = lines_of(text)
     ends = [usual] * len(lines)
-    for old, new in matches(lines_of(like), lines):
+    old_lines = lines_of(like)
+    for old, new in matches(
+        *([line.rstrip(" \t") for line in side] for side in (old_lines, lines))
+    ):
+        lines[new] = old_lines[old]
         if old < len(old_ends):
             ends[new] = old_ends[old]
     if lines and not text.endswith(("\n", "\r")):

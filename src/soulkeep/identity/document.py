@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from soulkeep.errors import BadInput
 from soulkeep.identity import markdown, motivation, structured
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.layers import Layer, highest, layer_named_by
@@ -14,8 +15,8 @@ from soulkeep.identity.passage import Form, Passage, passage_at
 from soulkeep.identity.profile import Profile, read_profile
 from soulkeep.identity.text import lines_of, squeeze
 
-_YAML_FENCE = re.compile(r" {0,3}(`{3,}|~{3,}) *(?:ya?ml)?\s*$", re.IGNORECASE)
-_LABEL = re.compile(r"(?:\*\*|__)[^\n*]{1,40}(?:\*\*|__):?|(?:\w+ ){0,3}\w+[:：]")
+_YAML_FENCE = re.compile(r" {0,3}(`{3,}|~{3,}) *(?:ya?ml\b|$)", re.IGNORECASE)
+_LABEL = re.compile(r"(?:\*\*|__)[^\n*]{1,40}(?:\*\*|__):?|(?:\w+ ){0,3}\w+[:：]|<\w+>")
 _IDENTITY_FIELD = re.compile(
     r"\W{0,6}(?:name|role|speciali[sz]ation|purpose|creature|archetype)[*_]{0,2}[:：]", re.I
 )
@@ -28,6 +29,8 @@ class Document(Struct, frozen=True):
     passages: tuple[Passage, ...]
     blocks: tuple[structured.Block, ...] = ()
     profile: Profile = Profile()
+    problem: str | None = None
+    """Why something that looks like the structured form was read as prose."""
 
     @property
     def invariants(self) -> list[Passage]:
@@ -50,7 +53,7 @@ def _parse(path: str, text: str) -> Document:
         return Document(path, text, (whole,) if whole.text else ())
     if kind is FileKind.MOTIVATION:
         return Document(path, text, motivation.passages_of(text), (), motivation.profile_in(text))
-    passages = markdown.passages_of(lines)
+    passages = markdown.passages_of(path, lines)
     if kind is FileKind.NOTES:
         return Document(path, text, tuple(replace(p, layer=kind.layer) for p in passages))
     passages = list(_layered(passages, kind))
@@ -63,13 +66,18 @@ def _layered(passages: list[Passage], kind: FileKind) -> Iterator[Passage]:
     is_persona = kind is not FileKind.INSTRUCTIONS
     named_by = lru_cache(maxsize=None)(layer_named_by)
     title = label = Layer.BEHAVIOR
+    follows_label = False
     for passage in passages:
         if passage.form is Form.TITLE:
             title = named_by(passage.text)
-        if passage.form is not Form.ITEM:
-            # A bold line, or a few words and a colon, heads the list that follows it.
-            is_label = passage.form is Form.PROSE and _LABEL.fullmatch(passage.text)
-            label = named_by(passage.text) if is_label else Layer.BEHAVIOR
+        # A bold line, a tag, or a few words and a colon, heads the list or paragraph after it.
+        first_line, _, rest = passage.text.partition("\n")
+        is_label = passage.form in (Form.PROSE, Form.HTML) and _LABEL.fullmatch(first_line.rstrip())
+        if is_label:
+            label = named_by(first_line)
+        elif passage.form is not Form.ITEM and not (passage.is_statement and follows_label):
+            label = Layer.BEHAVIOR
+        follows_label = bool(is_label and not rest)
         layers = [label, *map(named_by, passage.section)]
         # Titles like "Who You Are" describe the whole file, so they do not raise all of it.
         if title is Layer.INVARIANT or (not passage.section and title is not Layer.IDENTITY):
@@ -92,45 +100,54 @@ def _is_track_record(passage: Passage) -> bool:
 
 
 def _with_structured_form(path: str, text: str, lines: list[str], prose: list[Passage]) -> Document:
+    is_all_yaml = _is_all_yaml(lines, prose)
     passages: list[Passage] = []
     blocks: list[structured.Block] = []
-    if _is_all_yaml(lines, prose):
-        blocks.append(structured.read_block(path, lines, 0, len(lines)))
-        passages, prose = structured.passages_in(blocks[0], lines), []
-    for outer in prose:
-        start, end = outer.start + 1, outer.end - 1
-        if not (_is_yaml_container(outer) and structured.is_structured(lines[start:end])):
+    problem = None
+    for outer in prose[:1] if is_all_yaml else prose:
+        start, end = (0, len(lines)) if is_all_yaml else (outer.start + 1, outer.end - 1)
+        if not (is_all_yaml or _holds_the_form(outer, lines)):
             passages.append(outer)
             continue
-        blocks.append(structured.read_block(path, lines, start, end))
-        passages += _unpacked(outer, blocks[-1], lines)
+        try:
+            block = structured.read_block(path, lines, start, end)
+            read_profile(path, [block.data])
+        except BadInput as error:
+            # It may be an example, or prose that looks like YAML. Invariants are not guessed at.
+            if structured.holds_invariants(lines[start:end]):
+                raise
+            problem = problem or error.message
+            passages += prose if is_all_yaml else [outer]
+        else:
+            blocks.append(block)
+            inner = structured.passages_in(block, lines)
+            passages += inner if is_all_yaml else _unpacked(outer, block, inner, lines)
     profile = read_profile(path, (block.data for block in blocks))
-    return Document(path, text, tuple(passages), tuple(blocks), profile)
+    return Document(path, text, tuple(passages), tuple(blocks), profile, problem)
 
 
 def _is_all_yaml(lines: list[str], prose: list[Passage]) -> bool:
     """Told by its opening: a YAML key, with no front matter or fence around the form."""
-    contained = any(
-        _is_yaml_container(p) and structured.is_structured(lines[p.start : p.end]) for p in prose
-    )
+    contained = any(_holds_the_form(passage, lines) for passage in prose)
     if lines[:1] == ["---"] and prose[0].form is not Form.FRONT_MATTER:
         lines = lines[1:]
     return not contained and markdown.opens_with_yaml_key(lines) and structured.is_structured(lines)
 
 
-def _is_yaml_container(passage: Passage) -> bool:
-    if passage.form is not Form.CODE:
-        return passage.form is Form.FRONT_MATTER
-    opening, _, rest = passage.text.partition("\n")
-    fence = _YAML_FENCE.match(opening)
-    return fence is not None and rest.endswith(fence[1])
+def _holds_the_form(passage: Passage, lines: list[str]) -> bool:
+    fence = passage.form is Form.CODE and _YAML_FENCE.match(lines[passage.start])
+    is_fenced = fence and passage.text.rstrip().endswith(fence[1])
+    is_container = bool(is_fenced) or passage.form is Form.FRONT_MATTER
+    return is_container and structured.is_structured(lines[passage.start + 1 : passage.end - 1])
 
 
-def _unpacked(outer: Passage, block: structured.Block, lines: list[str]) -> Iterator[Passage]:
+def _unpacked(
+    outer: Passage, block: structured.Block, entries: list[Passage], lines: list[str]
+) -> Iterator[Passage]:
     """The entries of a fence or front matter, between its two delimiters."""
     opening, closing = (passage_at(lines, n, n + 1, Form.RULE) for n in (outer.start, block.end))
     floor = outer.layer if outer.form is Form.CODE else Layer.BEHAVIOR
-    for inner in (opening, *structured.passages_in(block, lines), closing):
+    for inner in (opening, *entries, closing):
         yield replace(
             inner,
             layer=highest((inner.layer, floor)),

@@ -29,7 +29,8 @@ _RANK = {layer: rank for rank, layer in enumerate(Layer)}
 
 _HEADINGS = {
     Layer.INVARIANT: (
-        r"\b(?:invariant\w*|immutable|unveränderlich\w*|inmutables?|immuables?|инвариант\w*)\b"
+        r"\bimmutable\b(?! (?!rule|core|principle|constraint|section|value|directive|law)\w)|"
+        r"\b(?:invariant\w*|unveränderlich\w*|inmutables?|immuables?|инвариант\w*)\b"
         "|不变量|不變量|不可变|不可變|不変|불변"
     ),
     Layer.IDENTITY: (

@@ -7,10 +7,16 @@ from itertools import accumulate
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from soulkeep.errors import TooLarge
 from soulkeep.identity.passage import Form, Passage, passage_at
+from soulkeep.identity.structured import is_structured
+
+MAX_NESTING = 100
 
 # Link definitions make no tokens, so they are read as prose, like every other line.
-_PARSER = MarkdownIt("commonmark").disable(["reference", "inline", "text_join"])
+_PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2})
+_PARSER.disable(["reference", "inline", "text_join"])
+_OPENS_WITH_TAG = re.compile(r"^( {0,3})<(?=/?[A-Za-z])", re.MULTILINE)
 _FORMS = {
     "heading_open": Form.HEADING,
     "list_item_open": Form.ITEM,
@@ -25,11 +31,11 @@ _VOID_TAGS = frozenset({"br", "hr", "img", "input", "link", "meta", "source"})
 _MAX_HEADING_CHARACTERS = 300
 
 
-def passages_of(lines: list[str]) -> list[Passage]:
+def passages_of(name: str, lines: list[str]) -> list[Passage]:
     """Every line that is not blank belongs to exactly one passage."""
     body_start = _front_matter_end(lines)
     front = [passage_at(lines, 0, body_start, Form.FRONT_MATTER)] if body_start else []
-    passages = [*front, *_blocks(lines, body_start)]
+    passages = [*front, *_with_lead_ins(_blocks(name, lines, body_start))]
     return [
         replace(passage, wrappers=depth)
         for passage, depth in zip(passages, _wrapper_depths(passages), strict=False)
@@ -47,12 +53,17 @@ def _front_matter_end(lines: list[str]) -> int:
     close = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
     inside = lines[1:close]
     # Two horizontal rules around ordinary sections must not hide those sections' headings.
-    is_yaml = opens_with_yaml_key(inside) and not any(line.startswith("## ") for line in inside)
+    has_sections = any(line.startswith("## ") for line in inside) and not is_structured(inside)
+    is_yaml = opens_with_yaml_key(inside) and not has_sections
     return close + 1 if close and is_yaml else 0
 
 
-def _blocks(lines: list[str], body_start: int) -> Iterator[Passage]:
-    tokens = _PARSER.parse("\n" * body_start + "\n".join(lines[body_start:]) + "\n")
+def _blocks(name: str, lines: list[str], body_start: int) -> Iterator[Passage]:
+    # Markdown would let <soul> swallow the headings under it. A model reads them, so we do.
+    body = _OPENS_WITH_TAG.sub(r"\1‹", "\n".join(lines[body_start:]))
+    tokens = _PARSER.parse("\n" * body_start + body + "\n")
+    if any(token.level > MAX_NESTING for token in tokens):
+        raise TooLarge(f"{name} nests lists or quotations more than {MAX_NESTING // 2} deep.")
     headings: dict[int, str] = {}
     seen_heading = False
     for index, token in enumerate(tokens):
@@ -70,7 +81,21 @@ def _blocks(lines: list[str], body_start: int) -> Iterator[Passage]:
                 headings[level] = tokens[index + 1].content[:_MAX_HEADING_CHARACTERS]
             seen_heading = True
         start, end = token.map
+        if form is Form.PROSE and _OPENS_WITH_TAG.match(lines[start]):
+            form = Form.HTML
         yield replace(passage_at(lines, start, end, form), section=tuple(headings.values()))
+
+
+def _with_lead_ins(passages: Iterator[Passage]) -> Iterator[Passage]:
+    lead_in = ""
+    for passage in passages:
+        if passage.form is not Form.ITEM:
+            introduces = passage.form is Form.PROSE and passage.text.rstrip("*_ ")[-1:] in (
+                ":",
+                "：",
+            )
+            lead_in = passage.text if introduces else ""
+        yield replace(passage, lead_in=lead_in) if passage.form is Form.ITEM else passage
 
 
 def _wrapper_depths(passages: list[Passage]) -> Iterator[int]:

@@ -32,11 +32,13 @@ class Passage(Struct, frozen=True):
     """The headings or YAML keys above it, outermost first. A heading's own name comes last."""
     wrappers: int = 0
     """How many HTML comments and elements enclose it."""
+    lead_in: str = ""
+    """For a list item, the sentence that introduces its list with a colon."""
 
     @property
     def standing(self) -> tuple[object, ...]:
         """All that decides what a passage means. If any of it differs, the passage was edited."""
-        return self.text, self.form, self.layer, self.section, self.wrappers
+        return self.text, self.form, self.layer, self.section, self.wrappers, self.lead_in
 
     @property
     def is_statement(self) -> bool:
@@ -45,6 +47,6 @@ class Passage(Struct, frozen=True):
 
 
 def passage_at(lines: list[str], start: int, end: int, form: Form) -> Passage:
-    while end > start + 1 and not lines[end - 1].strip():
+    while end > start + 1 and not lines[end - 1].strip(" \t"):
         end -= 1
-    return Passage("\n".join(line.rstrip() for line in lines[start:end]), form, start, end)
+    return Passage("\n".join(lines[start:end]), form, start, end)

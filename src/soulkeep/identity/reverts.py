@@ -8,6 +8,16 @@ from soulkeep.identity.passage import Form
 from soulkeep.identity.text import lines_of
 
 
+def was_built_upon(path: str, before: str, after: str, current: str) -> bool:
+    """Whether a passage that the change wrote has since grown, so that half would be left."""
+    written = compare(parse(path, before), parse(path, after)).added
+    since = compare(parse(path, after), parse(path, current))
+    standing = {passage.text for passage in since.after.passages}
+    grown = {line for passage in since.added for line in passage.text.split("\n")}
+    gone = (passage.text for passage in written if passage.text not in standing)
+    return any(not grown.isdisjoint(filter(None, text.split("\n"))) for text in gone)
+
+
 def revert_target(path: str, before: str, after: str, current: str) -> str:
     """The text to return `after` to.
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from soulkeep.errors import BadInput
 from soulkeep.identity.layers import Layer, highest
 from soulkeep.identity.passage import Form, Passage, passage_at
+from soulkeep.identity.text import require_file_text
 
 MAX_DEPTH = 16
 
@@ -25,7 +26,8 @@ _LAYERS = {
     ("behavioral_defaults",): Layer.BEHAVIOR,
 }
 _OPENING_KEY = re.compile(
-    r"""["']?(?:invariants|governance_metadata|identity|personality_traits|derived_metrics"""
+    r"""["']?invariants["']? *:"""
+    r"""|["']?(?:governance_metadata|identity|personality_traits|derived_metrics"""
     r"""|operating_commitments|behavioral_defaults)["']? *:\s*(?:$|[#{\[&*])"""
 )
 
@@ -58,6 +60,12 @@ def is_structured(lines: list[str]) -> bool:
     return any(_OPENING_KEY.match(line) for line in lines)
 
 
+def holds_invariants(lines: list[str]) -> bool:
+    return any(
+        re.match(r"""["']?(?:invariants|governance_metadata)["']? *:""", line) for line in lines
+    )
+
+
 def read_block(name: str, lines: list[str], start: int, end: int) -> Block:
     # Most souls are prose, and should not pay for importing a YAML parser.
     from ruamel.yaml import YAML
@@ -71,9 +79,12 @@ def read_block(name: str, lines: list[str], start: int, end: int) -> Block:
         entries = tuple(_entries(root, ()))
         data = yaml.constructor.construct_document(root)
     except MarkedYAMLError as error:
-        raise _invalid(name, error.problem_mark.line, error.problem) from None
-    except (YAMLError, ValueError, TypeError) as error:
-        raise _invalid(name, start, str(error).splitlines()[0]) from None
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        raise _invalid(
+            name, error.problem_mark.line if error.problem_mark else start, problem
+        ) from None
+    except (YAMLError, ValueError, TypeError, OverflowError) as error:
+        raise _invalid(name, start, str(error).partition("\n")[0]) from None
     if not isinstance(data, dict):
         raise _invalid(name, start, "expected keys and values")
     return Block(start, end, data, entries)
@@ -91,7 +102,7 @@ def passages_in(block: Block, lines: list[str]) -> list[Passage]:
             if entry.inline:
                 last_line, last_column = entry.value_end
                 end = min(block.end, max(end, last_line + (last_column > 0)))
-        if lines[line].strip():
+        if lines[line].strip(" \t"):
             section = path if entry else path[:1]
             passage = passage_at(lines, line, end, form)
             passages.append(replace(passage, section=section, layer=_layer_at(section)))
@@ -111,6 +122,9 @@ def _require_simple(name: str, events: Iterator[Any]) -> None:
         # Through an alias, an edit in one layer could change the meaning of another.
         if kind == "AliasEvent" or getattr(event, "value", None) == "<<":
             raise _invalid(name, event.start_mark.line, "aliases and merge keys are not allowed")
+        if getattr(event, "tag", None):
+            raise _invalid(name, event.start_mark.line, "tags are not allowed")
+        require_file_text(getattr(event, "value", ""), name)  # An escape can spell anything.
         if depth > MAX_DEPTH + 2:
             raise _invalid(name, event.start_mark.line, f"nested more than {MAX_DEPTH} deep")
 

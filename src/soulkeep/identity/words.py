@@ -1,14 +1,15 @@
 """Comparing texts by their words, whatever the case, markup or script."""
 
 import re
+from functools import lru_cache
 
 from rapidfuzz.distance import Levenshtein
 
-from soulkeep.identity.text import normalized, sha256
+from soulkeep.identity.text import MAX_FILE_LINES, normalized, sha256
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _SEPARATORS = r"\s!\"'()*,.:;?\[\]_`{|}~\-\u2010-\u2027\u3000-\u303f\ufeff"
-_WORD = re.compile(f"[{_UNSPACED}]|[^{_SEPARATORS}{_UNSPACED}]+")
+_WORD = re.compile(rf"[{_UNSPACED}]|(?<!\S)-\d+|[^{_SEPARATORS}{_UNSPACED}]+")
 _LEADING_MARKUP = re.compile(r"\A\s*(?:#+|[+>]|\d+[.)])\s")
 
 
@@ -22,6 +23,7 @@ def spaced_words(text: str) -> str:
     return f" {' '.join(words_of(text))} "
 
 
+@lru_cache(maxsize=2 * MAX_FILE_LINES)
 def fingerprint(text: str) -> str:
     """Equal for two passages that differ only in case, spacing, bullets or punctuation."""
     return sha256(spaced_words(text))[:16]

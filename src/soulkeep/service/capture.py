@@ -27,7 +27,9 @@ def capture(mirror: Mirror, seen: Sighting) -> None:
         if grown_from.status is Status.PENDING:
             finding = Finding(Gate.SUPERSEDED, Effect.REFUSE, f"the file changed again: {filed.id}")
             pipeline.close(unit, grown_from, Status.REFUSED, finding, "proposal.superseded")
-    saved = replace(earlier, saved=seen.mark, proposal=proposal_id)
+    came_with_folder = mirror.publication.version == 0 and seen.path not in mirror.head.files
+    inherited = earlier.inherited or came_with_folder
+    saved = replace(earlier, saved=seen.mark, proposal=proposal_id, inherited=inherited)
     files = {**mirror.publication.files, seen.path: saved}
     unit.tx.put(PUBLICATIONS, replace(mirror.publication, files=files))
 

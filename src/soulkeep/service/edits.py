@@ -20,7 +20,7 @@ class Edits:
         self._root = root
 
     def add(self, path: str, text: str, section: str | None = None) -> "Edits":
-        self.edits.append(Addition(path, self._hold(path, text), section))
+        self.edits.append(Addition(path, self._hold("The text to add", text), section))
         return self._with_imports(path, text)
 
     def rewrite(
@@ -37,8 +37,8 @@ class Edits:
             Rewrite(path, base, None if text is None else self._hold(path, text), True)
         )
 
-    def _hold(self, path: str, text: str) -> str:
-        digest = sha256(require_file_text(text, path))
+    def _hold(self, name: str, text: str) -> str:
+        digest = sha256(require_file_text(text, name))
         self.texts[digest] = text
         return digest
 

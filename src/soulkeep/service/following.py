@@ -43,7 +43,8 @@ def follow(
             reply = exchange.exchange(keep, manifest.soul, manifest.root, glimpses, restore)
             found |= {change.file: change for change in reply.changes}
             for path, text in reply.writes.items():
-                _write(folder, seen[path], text)
+                is_trusted = path not in found and not folder.is_alias(path, seen)
+                _write(folder, seen[path], text, follow_links=is_trusted)
             if not reply.writes:
                 folder.point_to(reply.pointer or manifest.pointer)
                 break
@@ -68,13 +69,12 @@ def _glimpse(folder: LocalFolder, manifest: Manifest, seen: Sighting) -> Glimpse
     return Glimpse(seen.mark, seen.text, problem, folder.is_tracked(seen.path))
 
 
-def _write(folder: LocalFolder, seen: Sighting, text: str | None) -> None:
-    # With no record of which links are the owner's, only those within the workspace are followed.
+def _write(folder: LocalFolder, seen: Sighting, text: str | None, *, follow_links: bool) -> None:
     placement = seen.placement
-    if placement and not Path(placement.target or folder.root).is_relative_to(folder.root):
-        placement = placement._replace(target=None)
+    if placement and not follow_links:
+        placement = placement._replace(target=None, inode=None)
     try:
-        folder.write(seen, text, placement and placement._replace(inode=None))
+        folder.write(seen, text, placement)
     except OSError as error:
         raise PublishError(
             f"{folder.root / seen.path} cannot be written ({error.strerror})."

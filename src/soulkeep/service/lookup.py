@@ -6,7 +6,7 @@ from pathlib import Path
 
 from soulkeep.errors import Ambiguous, BadInput, NotFound
 from soulkeep.governance.proposal import Proposal
-from soulkeep.identity.files import is_loaded_by_name
+from soulkeep.identity.files import FileKind, is_loaded_by_name, kind_of
 from soulkeep.identity.imports import leaves_workspace
 from soulkeep.identity.text import require_note
 from soulkeep.service.keep import Unit
@@ -14,8 +14,11 @@ from soulkeep.store.records import PROPOSALS, SOULS, WORKSPACES, SoulRecord, Wor
 from soulkeep.store.table import Range
 from soulkeep.store.transaction import Transaction
 from soulkeep.workspace import pointer
+from soulkeep.workspace.discovery import is_discoverable
 
 _SHORTEST_ID = 4
+_LONGEST_NAME = 200
+_LONGEST_PATH = 500
 
 
 def find_soul(tx: Transaction, reference: str, *, on_disk: bool = True) -> SoulRecord:
@@ -103,7 +106,21 @@ def governed_path(unit: Unit, name: str | None) -> str:
         return same
     if leaves_workspace(path) or not is_loaded_by_name(path):
         raise BadInput(f"{name} is not one of {unit.soul.name}'s files: {', '.join(files)}.")
+    if kind_of(path) is FileKind.INSTRUCTIONS and not _could_be_created(unit, path):
+        raise BadInput(f"{name} is not a place where {unit.soul.name} can have a file.")
     return path
+
+
+def _could_be_created(unit: Unit, path: str) -> bool:
+    folders = [folder.as_posix() for folder in Path(path).parents]
+    roots = [Path(workspace.root) for workspace in workspaces_of(unit.tx, unit.soul.id)]
+    return (
+        all(len(part.encode()) <= _LONGEST_NAME for part in path.split("/"))
+        and len(path) <= _LONGEST_PATH
+        and not any(is_loaded_by_name(folder) and folder != ".clinerules" for folder in folders)
+        and all(is_discoverable(root, path) for root in roots or [Path(os.devnull)])
+        and not any(os.path.isfile(root / folder) for root in roots for folder in folders)
+    )
 
 
 def _describe(tx: Transaction, soul: SoulRecord) -> str:

@@ -4,6 +4,7 @@ from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
+from soulkeep.errors import BadInput
 from soulkeep.governance.proposal import Gate, Status
 from soulkeep.identity.files import FileKind, is_loaded_by_name, kind_of
 from soulkeep.identity.imports import imports_within
@@ -11,7 +12,7 @@ from soulkeep.identity.text import is_blank
 from soulkeep.service.keep import Unit
 from soulkeep.store.records import PROPOSALS, PUBLICATIONS, VERSIONS, Published, Workspace
 from soulkeep.store.table import Range
-from soulkeep.workspace.disk import MISSING, Sighting
+from soulkeep.workspace.disk import MISSING, Placement, Sighting
 from soulkeep.workspace.folder import Folder, LocalFolder
 from soulkeep.workspace.machines import is_elsewhere
 from soulkeep.workspace.pointer import Pointer
@@ -71,14 +72,37 @@ class Mirror:
             return seen, State.CURRENT
         if seen.mark == (self.published(path).base or MISSING) or self._was_approved_since(seen):
             return seen, State.STALE
+        trusted = self.trusted_placement(path)
+        if seen.placement and seen.placement.target not in (None, trusted and trusted.target):
+            # What it leads to could be anyone's, so it is not read into the soul.
+            problem = BadInput(f"{path} has become a link to other text.")
+            seen = Sighting(path, f"link {seen.stamp}", problem=problem, stamp=seen.stamp)
         return seen, State.EDITED
+
+    def trusted_placement(self, path: str, approved: Sighting | None = None) -> Placement | None:
+        """Where the file may be written, going by any sighting of its `approved` text.
+
+        A link that came with an outside edit, or that leads to another governed file, is not kept.
+        """
+        published, now = self.published(path), approved.placement if approved else None
+        earlier = Placement(*published.placement) if published.placement else None
+        if now is None:
+            return earlier
+        is_new_link = any(now.links) and now.links != (earlier.links if earlier else None)
+        if is_new_link and (published.saved or self.folder.is_alias(path, self.known)):
+            return now._replace(target=None, inode=None)
+        return now
 
     def change_in(self, seen: Sighting) -> str:
         if seen.text is None:
             return "unreadable" if seen.problem else "deleted"
         if is_blank(seen.text):
             return "emptied"
-        return "edited" if self.published(seen.path).base else "created"
+        return (
+            "edited"
+            if self.published(seen.path).base or seen.path in self.head.files
+            else "created"
+        )
 
     def is_saved(self, seen: Sighting) -> bool:
         return self.published(seen.path).saved == seen.mark
@@ -89,7 +113,7 @@ class Mirror:
         proposal = self.unit.tx.require(PROPOSALS, proposal_id) if proposal_id else None
         if proposal and proposal.status is Status.APPLIED:
             return False
-        if soul.is_paused(self.unit.now):
+        if soul.is_paused(self.unit.now) or self.published(seen.path).inherited:
             return True
         only_screened = proposal and proposal.waiting_on | proposal.refused_by <= _SCREENS
         if soul.policy.is_notes(seen.path) and (seen.problem or only_screened):

@@ -79,12 +79,15 @@ def latest_outside_edit(keep: Keep, soul: str, file: str | None = None) -> str:
     """The id of the newest outside edit that has not applied."""
     with reading(keep, soul) as unit:
         path = governed_path(unit, file) if file else None
-        for proposal in unit.tx.each(
-            PROPOSALS, "-seq", soul=unit.soul.id, source=Source.OUTSIDE_EDIT
-        ):
-            if _is_open(proposal) and path in (None, proposal.files[0]):
-                return proposal.id
-        raise NotFound(f"{unit.soul.name} has no saved outside edit to accept.")
+        saved = unit.tx.each(PROPOSALS, "-seq", soul=unit.soul.id, source=Source.OUTSIDE_EDIT)
+        # Never an earlier one, which could be an attack that was refused long ago.
+        latest = next((proposal for proposal in saved if path in (None, proposal.files[0])), None)
+    if latest is None or not _is_open(latest):
+        raise NotFound(
+            f"{unit.soul.name} has no new outside edit to accept.",
+            "Name another with --file or by its id. To drop a file, use `soul edit --delete`.",
+        )
+    return latest.id
 
 
 @operation

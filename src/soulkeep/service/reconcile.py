@@ -5,20 +5,21 @@ It first saves every outside edit and commits. Only then does it write, and it n
 bytes that are not in the store. Writing holds the store's write lock, so publishers take turns.
 """
 
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulkeep.errors import Conflict, PublishError
+from soulkeep.errors import BadInput, Conflict, PublishError
 from soulkeep.governance.proposal import Status
 from soulkeep.identity.text import sha256
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import workspaces_of
 from soulkeep.service.mirror import Mirror, Reach, State
 from soulkeep.store.records import PROPOSALS, PUBLICATIONS, WORKSPACES, Published, Workspace
-from soulkeep.workspace.disk import Placement, Sighting
+from soulkeep.workspace.disk import MISSING, Sighting
 from soulkeep.workspace.folder import Folder, LocalFolder, aside_name
 
 _ATTEMPTS = 3
@@ -107,7 +108,7 @@ class _Pass:
                 self._save(unsaved)
             if not (unsaved := self._write(paths)):
                 break
-        self._failures += (f"{path} keeps changing" for path in unsaved)
+        self._failures += (f"{path} keeps changing, or cannot be saved" for path in unsaved)
         return list(self._found.values())
 
     def _mirror(self, unit: Unit) -> Mirror:
@@ -116,7 +117,7 @@ class _Pass:
     def _is_settled(self, mirror: Mirror, seen: Sighting, state: State) -> bool:
         published, approved = mirror.published(seen.path), mirror.head.sha256(seen.path)
         if state is State.CURRENT:
-            return published == _in_step(approved, seen)
+            return published == _in_step(mirror, seen)
         if state is State.STALE or published.base != approved or not self._stays(mirror, seen):
             return False
         self._report(mirror, seen, Action.KEPT)
@@ -128,8 +129,12 @@ class _Pass:
     def _save(self, paths: list[str]) -> None:
         from soulkeep.service.capture import capture
 
-        with self._keep.housekeeping(self._workspace.soul, write=True) as unit:
-            for path in paths:
+        # Each in its own transaction, so that one bad file cannot shield the others.
+        for path in paths:
+            with (
+                suppress(BadInput),
+                self._keep.housekeeping(self._workspace.soul, write=True) as unit,
+            ):
                 mirror = self._mirror(unit)
                 seen, state = mirror.look(path)
                 if state is State.EDITED and not mirror.is_saved(seen):
@@ -168,13 +173,13 @@ class _Pass:
         path, published = seen.path, mirror.published(seen.path)
         approved = mirror.head.sha256(path)
         if state is State.CURRENT:
-            return _in_step(approved, seen)
+            return _in_step(mirror, seen)
         if state is State.EDITED and not mirror.is_saved(seen):
             raise Conflict(f"{path} holds an edit that is not saved yet.")
         if state is State.EDITED and self._stays(mirror, seen):
             self._report(mirror, seen, Action.KEPT)
             return _merged_into(mirror, seen, published)
-        trusted = _trusted(published, seen if state is State.STALE else None)
+        trusted = mirror.trusted_placement(path, seen if state is State.STALE else None)
         written = self._folder.write(seen, approved and mirror.unit.text(approved), trusted)
         if state is State.EDITED:
             notes = [f"It is kept as {aside_name(seen)}."] if seen.problem else []
@@ -190,6 +195,10 @@ class _Pass:
         proposal_id = mirror.published(seen.path).proposal
         proposal = mirror.unit.tx.require(PROPOSALS, proposal_id) if proposal_id else None
         reasons = proposal.findings if proposal else filter(None, [seen.problem])
+        if seen.mark == MISSING and seen.path != mirror.unit.soul.soul_file:
+            notes += (
+                f"To drop it, run `soul edit {mirror.head.soul} --file {seen.path} --delete`.",
+            )
         self._found[seen.path] = OutsideEdit(
             workspace=mirror.root,
             file=seen.path,
@@ -202,14 +211,11 @@ class _Pass:
         return self._found[seen.path]
 
 
-def _in_step(approved: str | None, seen: Sighting) -> Published:
-    return Published(approved, seen.placement) if approved else Published()
-
-
-def _trusted(published: Published, approved_on_disk: Sighting | None) -> Placement | None:
-    if approved_on_disk and approved_on_disk.placement:
-        return approved_on_disk.placement
-    return Placement(*published.placement) if published.placement else None
+def _in_step(mirror: Mirror, seen: Sighting) -> Published:
+    approved = mirror.head.sha256(seen.path)
+    return (
+        Published(approved, mirror.trusted_placement(seen.path, seen)) if approved else Published()
+    )
 
 
 def _merged_into(mirror: Mirror, seen: Sighting, published: Published) -> Published | None:
@@ -223,7 +229,7 @@ def _merged_into(mirror: Mirror, seen: Sighting, published: Published) -> Publis
     if not merged.clean:
         return published
     if merged.text != seen.text and not mirror.folder.write(
-        seen, merged.text, _trusted(published, None)
+        seen, merged.text, mirror.trusted_placement(seen.path)
     ):
         return None
     return replace(published, base=approved, saved=sha256(merged.text))

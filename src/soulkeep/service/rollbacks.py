@@ -4,7 +4,7 @@ from soulkeep.errors import BadInput
 from soulkeep.governance.actors import Role
 from soulkeep.governance.proposal import Source
 from soulkeep.governance.versions import Standing, Version
-from soulkeep.identity.reverts import revert_target
+from soulkeep.identity.reverts import revert_target, was_built_upon
 from soulkeep.service import pipeline
 from soulkeep.service.access import changing
 from soulkeep.service.answers import Answer
@@ -64,9 +64,12 @@ def revert(unit: Unit, version: Version, reason: str, *, dry_run: bool = False) 
     for path, earlier in version.changed.items():
         hashes = earlier, version.sha256(path), head.sha256(path)
         before, after, current = (digest and unit.text(digest) for digest in hashes)
+        base = version.sha256(path)
         if after and current and current != after:
+            # With no base the two sides cannot merge, so the decision is a conflict.
+            base = None if was_built_upon(path, before or "", after, current) else base
             before = revert_target(path, before or "", after, current)
-        edits.restore(path, version.sha256(path), before)
+        edits.restore(path, base, before)
     return pipeline.submit(
         unit,
         edits,

@@ -72,7 +72,10 @@ def pin(
         held = dict(unit.soul.pins)
         for where, passage in pins.find(documents, require_file_text(text, "The text to pin")):
             others = tuple(p for p in held.get(where, ()) if squeeze(p) != squeeze(passage.text))
-            held[where] = others if remove else (*others, passage.text)
+            # Earlier wordings go too, or a rollback would bring the pin back.
+            in_force = {squeeze(pin.text) for pin in _pins_in_force(unit) if pin.file == where}
+            remaining = tuple(other for other in others if squeeze(other) in in_force)
+            held[where] = remaining if remove else (*others, passage.text)
         held = {where: texts for where, texts in held.items() if texts}
         if remove and held == unit.soul.pins:
             raise NotFound(

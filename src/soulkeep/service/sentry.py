@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Event
 from time import monotonic
 
-from soulkeep.errors import NotFound, PublishError, StoreError
+from soulkeep.errors import NotFound, SoulkeepError
 from soulkeep.identity.files import HOST_FOLDERS, is_loaded_by_name
 from soulkeep.service import exchange, following, guard
 from soulkeep.service.keep import Keep
@@ -16,9 +16,7 @@ CHECK_SECONDS = 2.0
 DEEP_CHECK_SECONDS = 30.0
 
 
-def watch(
-    keep: Keep, root: Path, stop: Event
-) -> Iterator[guard.Checked | PublishError | StoreError]:
+def watch(keep: Keep, root: Path, stop: Event) -> Iterator[guard.Checked | SoulkeepError]:
     """Yield the result of every check, until `stop` is set or the workspace is released.
 
     A full disk or a busy store is yielded too, and guarding carries on.
@@ -35,7 +33,7 @@ def watch(
                 if (now_governed := settle(keep, root, deep)) is None:
                     return
                 yield guard.check(keep, str(root), deep=deep)
-            except (PublishError, StoreError) as error:
+            except SoulkeepError as error:
                 now_governed = files
                 yield error
             checked, deep_checked = monotonic(), monotonic() if deep else deep_checked

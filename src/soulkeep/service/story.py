@@ -6,6 +6,10 @@ from soulkeep.store.journal import Event
 
 _WORDS = {
     "store.created": "The store was created",
+    "store.key_rotated": "The journal's key was rotated",
+    "operator.key_rotated": "An operator's key was rotated",
+    "webhook.added": "Webhook {webhook} was added",
+    "webhook.removed": "Webhook {webhook} was removed",
     "operator.enrolled": "An operator was enrolled",
     "operator.passphrase_changed": "An operator changed their passphrase",
     "operator.recovered": "An operator used their recovery code",

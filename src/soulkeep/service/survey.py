@@ -13,7 +13,7 @@ from soulkeep.identity.contract import read_contract
 from soulkeep.identity.document import parse
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.imports import imports_of, leaves_workspace
-from soulkeep.identity.text import MAX_NAME_CHARACTERS, plain
+from soulkeep.identity.text import MAX_NAME_CHARACTERS, plain, require_note
 from soulkeep.workspace.discovery import discover, imported, newcomers
 from soulkeep.workspace.disk import Sighting, look
 
@@ -33,7 +33,7 @@ class Survey(Struct, frozen=True):
 
 
 def survey(folder: Path) -> Survey:
-    root = Path(os.path.realpath(folder))
+    root = Path(require_note(os.path.realpath(folder), "folder's path"))
     if os.path.exists(root) and not os.path.isdir(root):
         raise BadInput(f"{folder} is not a folder.", "Name the folder that holds SOUL.md.")
     sightings: dict[str, Sighting] = {}
@@ -83,6 +83,8 @@ def _warnings(root: Path, seen: Sighting) -> Iterator[str]:
             f"{seen.path} has other hard links, so it is written in place instead of atomically. "
             "OpenClaw will not load it."
         )
+    if problem := parse(seen.path, seen.text or "").problem:
+        yield f"{problem} That part is governed as prose."
     if kind_of(seen.path) is FileKind.INSTRUCTIONS:
         for name in imports_of(seen.path, seen.text or ""):
             if leaves_workspace(name) and name.lower().endswith(".md"):

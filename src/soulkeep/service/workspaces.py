@@ -1,9 +1,11 @@
 """Tying folders to a soul, and letting them go."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from soulkeep.errors import BadInput, Conflict, NotAuthorized
 from soulkeep.governance.actors import Role
@@ -38,9 +40,12 @@ def attach(
         return workspace
     if unit.soul.released and unit.actor.role is not Role.OPERATOR:
         raise NotAuthorized(f"{unit.soul.name} is released, and only its operator can sync it.")
+    pointed = pointed or pointer.read_pointer(root)
     workspace = Workspace(new_id(), unit.soul.id, str(root), unit.now)
+    if (origin := _moved_from(unit, pointed)) and not is_elsewhere(root):
+        workspace = replace(origin, root=str(root))
     if holding is None:
-        version, bases = _last_followed(unit, pointed or pointer.read_pointer(root))
+        version, bases = _last_followed(unit, pointed)
     else:
         version, bases = (
             0,
@@ -98,6 +103,14 @@ def make_folder(folder: Path) -> Path:
     except OSError as error:
         raise BadInput(f"{folder} cannot be used as a folder: {error.strerror}.") from None
     return folder.resolve()
+
+
+def _moved_from(unit: Unit, pointed: Pointer | None) -> Workspace | None:
+    """The workspace that the pointer names, if that has gone from where it was."""
+    origin = unit.tx.get(WORKSPACES, pointed.instance) if pointed else None
+    if origin is None or origin.soul != unit.soul.id or is_elsewhere(origin.root):
+        return None
+    return None if os.path.exists(origin.root) else origin
 
 
 def _last_followed(unit: Unit, pointed: Pointer | None) -> tuple[int, dict[str, str]]:

@@ -10,6 +10,7 @@ from soulkeep.store.models import MODEL_SETTINGS
 from soulkeep.store.motivation import CHARGES, EPISODES
 from soulkeep.store.psyche import BONDS, MESSAGES, PSYCHES
 from soulkeep.store.table import Table
+from soulkeep.store.webhooks import WEBHOOKS
 
 SEALED: tuple[Table[Any], ...] = (
     records.SOULS,
@@ -32,4 +33,5 @@ SEALED: tuple[Table[Any], ...] = (
     REPEATS,
     LESSONS,
     MODEL_SETTINGS,
+    WEBHOOKS,
 )

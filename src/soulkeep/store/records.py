@@ -126,6 +126,8 @@ class Published(Struct, frozen=True, omit_defaults=True):
     saved: str | None = None
     """The mark of the outside edit on disk, once that edit has been saved and reported."""
     proposal: str | None = None
+    inherited: bool = False
+    """The folder had this file of its own before it joined the soul, so it is never removed."""
 
 
 class Publication(Struct, frozen=True):

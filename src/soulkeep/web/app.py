@@ -14,6 +14,7 @@ from soulkeep.remote import wire
 from soulkeep.service import overview
 from soulkeep.service.keep import Keep
 from soulkeep.web.api import Api
+from soulkeep.web.dashboard.routes import dashboard_routes
 from soulkeep.web.door import Door, bearer
 from soulkeep.web.mcp import McpEndpoint
 from soulkeep.web.metrics import Metrics
@@ -45,6 +46,7 @@ def build_app(keep: Keep, hosts: Collection[str], rate: float) -> ASGIApp:
         Route("/openapi.json", lambda request: json_response(description())),
         Route("/metrics", measured),
         Route("/mcp", McpEndpoint(door), methods=["POST"]),
+        *dashboard_routes(door),
     ]
     app = Starlette(routes=routes, exception_handlers={SoulkeepError: on_failure})
     return Shield(app, hosts, rate, metrics)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from soulkeep.errors import BadInput, SoulkeepError
 from soulkeep.service.access import catch_up_all
 from soulkeep.service.keep import Keep
+from soulkeep.service.webhooks.delivery import deliver
 
 DEFAULT_PORT = 7685
 DEFAULT_RATE = 1_000
@@ -37,7 +38,9 @@ def serving(
     with _listen(settings) as listener:
         threads = [
             Thread(target=_answer, args=(keep, settings, listener, stop)),
-            Thread(target=_do_chores, args=(keep, stop, report)),
+            Thread(target=_repeat, args=(catch_up_all, keep, stop, report)),
+            # On its own thread, since a receiver may be slow to answer.
+            Thread(target=_repeat, args=(deliver, keep, stop, report)),
         ]
         for thread in threads:
             thread.start()
@@ -92,11 +95,13 @@ def _answer(keep: Keep, settings: Settings, listener: socket.socket, stop: Event
         stop.set()
 
 
-def _do_chores(keep: Keep, stop: Event, report: Callable[[SoulkeepError], None]) -> None:
+def _repeat(
+    chore: Callable[[Keep], None], keep: Keep, stop: Event, report: Callable[[SoulkeepError], None]
+) -> None:
     trouble = ""
     while not stop.wait(_CHORE_SECONDS):
         try:
-            catch_up_all(keep)
+            chore(keep)
             trouble = ""
         except SoulkeepError as error:
             if str(error) != trouble:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from soulkeep.identity.files import HOST_FOLDERS, FileKind, is_loaded_by_name, kind_of
 from soulkeep.identity.imports import imports_within
+from soulkeep.workspace.disk import spelled
 from soulkeep.workspace.pointer import FILE as POINTER
 
 MAX_DEPTH = 8
@@ -16,7 +17,7 @@ _KINDS = list(FileKind)
 
 def discover(root: Path, *, deep: bool) -> list[str]:
     """Without `deep`, only the top of the workspace and the hosts' own folders."""
-    return [path for path in _walk(root, "", deep) if is_loaded_by_name(path)]
+    return [spelled(path) for path in _walk(root, "", deep) if is_loaded_by_name(path)]
 
 
 def is_discoverable(root: Path, path: str) -> bool:
@@ -26,7 +27,7 @@ def is_discoverable(root: Path, path: str) -> bool:
         folder = root / prefix / name
         if (
             not _is_searched(prefix, name, True)
-            or folder.is_symlink()
+            or os.path.islink(folder)
             or _is_another_project(folder)
         ):
             return False

@@ -1,6 +1,7 @@
 """Looking at one file of a workspace."""
 
 import os
+import re
 import stat
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,10 @@ class Placement(NamedTuple):
     inode: int | None
     """Set if the file has other hard links."""
 
+    @property
+    def links(self) -> tuple[str | None, int | None]:
+        return self.target, self.inode
+
 
 class Sighting(NamedTuple):
     path: str
@@ -34,12 +39,14 @@ class Sighting(NamedTuple):
 
 
 def look(root: Path, path: str) -> Sighting:
-    file = root / path
+    file = located(root, path)
     stamp = stamp_of(file)
     if stamp is None:
         return Sighting(path, MISSING)
     try:
         status = file.stat()
+        if file != root / path:
+            raise BadInput(f"The name of {path} is not UTF-8.")
         if not stat.S_ISREG(status.st_mode):
             raise BadInput(f"{path} is not a regular file.")
         text = read_text(file, path)
@@ -55,6 +62,18 @@ def look(root: Path, path: str) -> Sighting:
         inode=status.st_ino if status.st_nlink > 1 else None,
     )
     return Sighting(path, sha256(text), text, None, placement, stamp)
+
+
+def spelled(path: str) -> str:
+    """A name as text. Bytes in it that are not UTF-8 are written like \\xe9."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def located(root: Path, path: str) -> Path:
+    """The file whose name is `spelled` so."""
+    if "\\x" not in path or os.path.lexists(root / path):
+        return root / path
+    return root / re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), path)
 
 
 def read_text(file: Path, name: str | None = None) -> str:

@@ -9,7 +9,7 @@ from typing import Protocol
 from soulkeep.identity.text import sha256
 from soulkeep.workspace import git
 from soulkeep.workspace.discovery import discover, newcomers
-from soulkeep.workspace.disk import Placement, Sighting, look
+from soulkeep.workspace.disk import Placement, Sighting, located, look, stamp_of
 from soulkeep.workspace.pointer import Pointer, read_pointer, write_pointer
 from soulkeep.workspace.publishing import publish
 
@@ -21,6 +21,9 @@ class Folder(Protocol):
         """Files that a host would load, and that are not `known`."""
 
     def is_tracked(self, path: str) -> bool: ...
+
+    def is_alias(self, path: str, known: Collection[str]) -> bool:
+        """Whether it is another of the `known` files, under a second name."""
 
     def write(self, seen: Sighting, text: str | None, trusted: Placement | None) -> Sighting | None:
         """Returns the file as it is afterwards, or None if its own machine has yet to write it."""
@@ -44,9 +47,13 @@ class LocalFolder:
     def is_tracked(self, path: str) -> bool:
         return git.is_tracked(self.root, path)
 
+    def is_alias(self, path: str, known: Collection[str]) -> bool:
+        own = stamp_of(self.root / path)
+        return any(stamp_of(self.root / other) == own for other in known if other != path)
+
     def write(self, seen: Sighting, text: str | None, trusted: Placement | None) -> Sighting:
         if seen.problem:
-            file = self.root / seen.path
+            file = located(self.root, seen.path)
             file.rename(file.with_name(aside_name(seen)))
             seen = self.look(seen.path)
         publish(self.root, seen, text, trusted)

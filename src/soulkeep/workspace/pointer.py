@@ -22,7 +22,8 @@ def read_pointer(root: Path) -> Pointer | None:
         pointer = Pointer(**json.loads((root / FILE).read_bytes()))
     except (OSError, ValueError, TypeError, RecursionError):
         return None
-    return pointer if tuple(map(type, pointer)) == (str, str, int) else None
+    is_typed = tuple(map(type, pointer)) == (str, str, int)
+    return pointer if is_typed and f"{pointer.soul}{pointer.instance}".isalnum() else None
 
 
 def write_pointer(root: Path, pointer: Pointer) -> None:

@@ -50,6 +50,9 @@ class Snapshot:
     def is_tracked(self, path: str) -> bool:
         return self._glimpses[path].tracked
 
+    def is_alias(self, path: str, known: Collection[str]) -> bool:
+        return False
+
     def write(self, seen: Sighting, text: str | None, trusted: Placement | None) -> None:
         self.writes[seen.path] = text
 

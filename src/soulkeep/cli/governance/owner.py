@@ -56,8 +56,8 @@ def edit(
     save = partial(
         owner.edit, keep, soul, file=start.file, base=start.base, reason=reason, resolves=proposal
     )
-    if delete or source:
-        _preview_then(call, partial(save, text_from(source) if source else None), dry_run)
+    if delete or source is not None:
+        _preview_then(call, partial(save, None if source is None else text_from(source)), dry_run)
         return
     draft = Path(mkdtemp(prefix="soul-edit-"), Path(start.file).name)
     draft.write_bytes(start.text.encode())

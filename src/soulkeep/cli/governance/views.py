@@ -70,11 +70,12 @@ def cases(answers: "list[Answer]") -> None:
 
 
 def outside_edit(edit: "OutsideEdit") -> None:
+    is_removed = (edit.change, edit.action) == ("created", "restored")
     say(
         badge(edit.action),
         paint(edit.file, bold=True),
         f"was {edit.change} outside Soulkeep.",
-        _ACTIONS[edit.action],
+        "It was taken off the disk." if is_removed else _ACTIONS[edit.action],
     )
     if edit.proposal and edit.status is not Status.APPLIED:
         say(f"  The edit is saved as proposal {edit.proposal}:", badge(edit.status))
