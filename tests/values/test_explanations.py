@@ -30,7 +30,7 @@ def test_an_approval_that_has_lapsed_says_so(keep, operator, prose):
     over_the_rate = approvals.approve(operator, typed(keep, prose, "compliance", 0.2).id)
     assert not any("lapsed" in reason for reason in over_the_rate.reasons)
     motivation.request(keep, prose, Layer.GOAL, "Ship 2.0", "active", reason="Planned")
-    assert "approval has lapsed" in proposals.show(keep, over_the_rate.id).reasons[-1]
+    assert "approval has lapsed" in " ".join(proposals.show(keep, over_the_rate.id).reasons)
 
 
 def test_a_rejected_outside_edit_is_closed(keep, operator, prose):

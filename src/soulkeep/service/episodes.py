@@ -1,7 +1,5 @@
 """The episodes of a soul's self-concept, and the earned evolution of its values."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,6 +11,7 @@ from soulkeep.governance.evidence import Origin
 from soulkeep.governance.proposal import Source
 from soulkeep.identity.layers import Layer
 from soulkeep.identity.text import excerpt, require_name, require_note, squeeze
+from soulkeep.memory.erasure import Erasure
 from soulkeep.service import pipeline
 from soulkeep.service.access import changing, reading
 from soulkeep.service.answers import Answer
@@ -72,10 +71,15 @@ def episodes(keep: Keep, soul: str, limit: int | None = None) -> list[Episode]:
         return unit.tx.find(EPISODES, "-seq", limit, soul=unit.soul.id)
 
 
-def erase(unit: Unit, covers: Callable[[str], bool]) -> None:
+def erase(unit: Unit, erasure: Erasure) -> None:
     """Blank the text of those that an erasure covers. They still count as episodes."""
-    found = unit.tx.find(EPISODES, soul=unit.soul.id)
-    unit.tx.put(EPISODES, *(replace(each, text="") for each in found if covers(each.text)))
+    before = erasure.request.before
+    blanked = [
+        replace(each, text="")
+        for each in unit.tx.each(EPISODES, soul=unit.soul.id)
+        if each.text and ((before and each.at < before) or erasure.covers(each.text))
+    ]
+    unit.tx.put(EPISODES, *blanked)
 
 
 def _weight_of(unit: Unit, value: str) -> float | None:

@@ -1,10 +1,11 @@
-"""The part of an erasure that is not tied to a memory's row: messages, bonds and skills."""
+"""The part of an erasure that is not tied to a memory's row: messages, bonds, episodes, skills."""
 
 from msgspec.structs import replace
 
 from soulkeep.identity.text import squeeze
 from soulkeep.memory.erasure import Erasure
 from soulkeep.memory.interaction import interaction_in
+from soulkeep.service import episodes
 from soulkeep.service.keep import Unit
 from soulkeep.service.psyche.state import psyche_of
 from soulkeep.store.psyche import BONDS, MESSAGES, PSYCHES, StoredMessage
@@ -32,6 +33,7 @@ def erase(unit: Unit, erasure: Erasure) -> None:
     )
     unit.tx.delete(MESSAGES, *[message.id for message in messages if goes(message)])
     unit.tx.delete(BONDS, *[bond.id for bond in bonds if is_meant(bond.holder)])
+    episodes.erase(unit, erasure)
     psyche = psyche_of(unit)
     skills = {name: skill for name, skill in psyche.skills.items() if not erasure.covers(name)}
     if skills != psyche.skills:
