@@ -8,6 +8,7 @@ several shapes, so that the weights also suit short chat messages and facts that
 
 import argparse
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from soulkeep.memory.recall.matching import Probe
 from soulkeep.memory.recall.ranking import WEIGHTS, Scorer, Weights, understand
 from soulkeep.memory.recall.rows import RowMaker
 from soulkeep.memory.recall.signals import Pool
-from soulkeep.memory.recall.vectors import Vectors, vectors_of
+from soulkeep.memory.recall.vectors import Vectors, closest_of, vectors_of
 
 LIMIT = 10
 PENALTY = 10.0
@@ -54,13 +55,17 @@ def examples_of(
     vectors = vectors_of(embedder, texts) if embedder else [Vectors(b"", b"")] * len(texts)
     index, maker = Index(embedder.dimensions if embedder else 0), RowMaker()
     index.update([maker.row(n + 1, m, vectors[n].whole) for n, m in enumerate(sample.memories)])
+
+    def closest(gist: NDArray[np.int8], numbers: list[int]) -> NDArray[np.float32]:
+        return closest_of(gist, [vectors[number - 1].passages for number in numbers])
+
     mask = index.select(Selection(reader=Reader()))
     today = datetime.now(UTC).date()
     queries = [understand(index, mask, question.text, today) for question in sample.questions]
     probes: list[Probe | None] = [None] * len(queries)
     if embedder:
         gists = quantize(embed_all(embedder, [query.gist for query in queries]))
-        probes = [Probe(gist, lambda ns: [vectors[n - 1].passages for n in ns]) for gist in gists]
+        probes = [Probe(gist, partial(closest, gist)) for gist in gists]
     examples, columns = [], {}
     for question, query, probe in zip(sample.questions, queries, probes, strict=True):
         pool = Pool(index, mask, query, probe, LIMIT)

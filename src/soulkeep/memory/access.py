@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from soulkeep.memory.entry import Audience, Visibility
-from soulkeep.memory.scope import check_scopes, overlap
+from soulkeep.memory.scope import check_scopes, is_granted, overlap
 
 BONDED_FROM = 30.0
 
@@ -18,7 +18,10 @@ class Reader(Struct, frozen=True, kw_only=True):
     user: str | None = None
     clearance: Visibility = Visibility.BONDED
     scopes: tuple[str, ...] = ()
+    """The scopes to search."""
     every_user: bool = False
+    grants: tuple[str, ...] = ()
+    """The scopes that the caller's token is limited to. The service sets them."""
 
     def __post_init__(self) -> None:
         check_scopes(self.scopes)
@@ -37,4 +40,5 @@ class Reader(Struct, frozen=True, kw_only=True):
             _SECRECY[audience.visibility] <= _SECRECY[self.clearance]
             and (self.every_user or audience.user in (None, self.user))
             and (not self.scopes or not audience.scope or overlap(self.scopes, audience.scope))
+            and is_granted(self.grants, audience.scope)
         )

@@ -37,6 +37,8 @@ class Erasure:
         self._query = frozenset(terms(request.query or ""))
         if request.query and STOP_WORDS.issuperset(words(request.query)):
             raise BadInput(f"{request.query!r} has no word that tells memories apart.")
+        if request.entity and not words(request.entity):
+            raise BadInput(f"{request.entity!r} is not a name.")
         asked = [memory for memory in held if self._is_asked_for(memory)]
         # An episode that holds an erased fact's very words goes too. Its other facts stay.
         quoted = _Quotations(asked)

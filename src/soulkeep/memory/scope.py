@@ -1,7 +1,7 @@
 """Scope tags, such as `org:sales:leads` and the pattern `org:sales:*`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from soulkeep.errors import BadInput
 
@@ -29,3 +29,8 @@ def overlap(first: Iterable[str], second: Iterable[str]) -> bool:
     """Whether a scope on either side covers one on the other."""
     others = tuple(second)
     return any(contains(a, b) or contains(b, a) for a in first for b in others)
+
+
+def is_granted(grants: Collection[str], scopes: Collection[str]) -> bool:
+    """Whether a credential reaches something tagged so. Unlike a search, it never looks upward."""
+    return not grants or not scopes or any(contains(g, s) for g in grants for s in scopes)

@@ -4,11 +4,13 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from soulkeep.memory.recall.rows import IndexRow
 from soulkeep.memory.recall.vectors import Vectors
-from soulkeep.store.memories import COUNTERS, chunks, counters
+from soulkeep.store.memories import COUNTERS, counters
 from soulkeep.store.table import placeholders
 from soulkeep.store.transaction import Transaction
 
@@ -84,12 +86,12 @@ def unembedded(tx: Transaction, soul: str) -> list[int]:
     return [number for (number,) in tx.connection.execute(query, (soul,))]
 
 
-def passages(tx: Transaction, soul: str, numbers: list[int]) -> list[bytes]:
-    query = "SELECT number, vectors FROM memory_passages WHERE soul = ? AND number IN ({})"
-    found: dict[int, bytes] = {}
-    for chunk in chunks(numbers):
-        found.update(tx.connection.execute(query.format(placeholders(len(chunk))), (soul, *chunk)))
-    return [found.get(number, b"") for number in numbers]
+def closest_passages(
+    tx: Transaction, soul: str, vector: NDArray[np.int8], numbers: list[int]
+) -> NDArray[np.float32]:
+    """Each memory's highest cosine, or -1 if it has no passages."""
+    found = dict(tx.database.closest_passages(tx.connection, soul, vector.tobytes(), numbers))
+    return np.array([found.get(number, -1) for number in numbers], np.float32)
 
 
 def _next_revision(tx: Transaction, soul: str, **changes: int) -> int:

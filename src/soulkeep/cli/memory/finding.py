@@ -68,7 +68,7 @@ def embedder(call: Call, soul: str, name: str | None, reindex: bool) -> None:
     """
     keep = as_host(call)
     status = embedders.embedder_status(keep, soul)
-    if name and status.claimed and not keep.actor.soul:
+    if name and status.claimed and not (keep.server or keep.actor.soul):
         keep = call.operator(soul)
     if name or reindex:
         status = embedders.use_embedder(keep, soul, name or status.name, show_progress)

@@ -47,11 +47,11 @@ def forget(
     """
     keep = as_host(call)
     request = Request(ids=frozenset(ids), query=query, entity=entity, user=user, before=before)
-    if ids and request == Request(ids=request.ids):
-        call.show(erasing.forget_by_id(keep, soul, *request.ids), _erased)
+    if len(ids) == 1 and request == Request(ids=request.ids):
+        call.show(erasing.forget_by_id(keep, soul, ids[0]), _erased)
         return
     shown = None
-    if not yes:
+    if not (yes or ids):
         shown = erasing.preview(keep, soul, request)
         if not call.is_interactive:
             call.show(_Preview(shown), _previewed)

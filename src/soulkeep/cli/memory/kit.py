@@ -16,7 +16,8 @@ TIER = click.Choice([tier.value for tier in Tier])
 
 def as_host(call: Call) -> Keep:
     """A token's holder has the token's authority. With none, the caller owns the store's files."""
-    return call.keep if call.keep.actor.soul else call.local.acting_as(HOST)
+    keep = call.keep
+    return keep if keep.server or keep.actor.soul else keep.acting_as(HOST)
 
 
 def show_memories(memories: Iterable[Memory], *, err: bool = False) -> None:

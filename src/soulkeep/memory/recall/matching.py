@@ -10,9 +10,9 @@ from soulkeep.memory.recall.english import FRAMING_WORDS
 from soulkeep.memory.recall.index import Index, Mask
 from soulkeep.memory.recall.postings import Positions
 from soulkeep.memory.recall.related import related_terms
-from soulkeep.memory.recall.rows import term_hash
+from soulkeep.memory.recall.rows import hashes_of
 from soulkeep.memory.recall.terms import terms
-from soulkeep.memory.recall.vectors import closest_passages, cosines
+from soulkeep.memory.recall.vectors import cosines
 
 Scores = NDArray[np.floating[Any]]
 
@@ -26,10 +26,6 @@ USUAL_SPREAD = 0.12
 USUAL_SPREAD_WEIGHT = 10
 
 _FRAMING_TERMS = frozenset(terms(FRAMING_WORDS))
-
-
-def hashes_of(query_terms: list[str]) -> NDArray[np.uint32]:
-    return np.array([term_hash(term) for term in query_terms], np.uint32)
 
 
 class TermMatches:
@@ -83,14 +79,13 @@ def match_words(index: Index, mask: Mask, topic: list[str]) -> tuple[TermMatches
         rarity: Scores = np.log1p((total - frequency + 0.5) / (frequency + 0.5))
         return (rarity * emphasis).astype(np.float32)
 
-    hashes = hashes_of(topic)
-    which, where, count = _selected(index, mask, hashes)
+    which, where, count = _selected(index, mask, hashes_of(topic))
     mean_length = max(int(index["length"].sum(where=mask)), 1) / total
     norm = 1 - BM25_B + BM25_B / mean_length * index["length"].take(where)
     saturated = (count * (BM25_K1 + 1) / (count + BM25_K1 * norm)).astype(np.float32)
     exact = TermMatches(which, where, saturated, weights(np.bincount(which, minlength=len(topic))))
 
-    stands_for, others, closeness = related_terms(hashes[:MAX_COMPARED_TERMS])
+    stands_for, others, closeness = related_terms(topic[:MAX_COMPARED_TERMS])
     other, elsewhere, _ = _selected(index, mask, others)
     which = np.concatenate([which, stands_for.take(other)])
     strength = np.concatenate([np.ones(len(where)), closeness.take(other)], dtype=np.float32)
@@ -109,10 +104,10 @@ def _selected(
 
 
 class Probe(NamedTuple):
-    """A query's vector, and a way to fetch the passage vectors of memories by their numbers."""
+    """A query's vector, and a way to get the cosine of each numbered memory's closest passage."""
 
     vector: NDArray[np.int8]
-    passages: Callable[[list[int]], list[bytes]]
+    closest: Callable[[list[int]], NDArray[np.float32]]
 
 
 class MeaningMatches:
@@ -131,10 +126,9 @@ class MeaningMatches:
 
     def by_passage(self, positions: Positions) -> Scores:
         """The scores, with those at `positions` raised to that of their closest passage."""
-        packed = self._probe.passages(self._index["number"].take(positions).tolist())
+        closest = self._probe.closest(self._index["number"].take(positions).tolist())
         scores = self.scores.copy()
-        closest = self._standard(closest_passages(self._probe.vector, packed))
-        scores[positions] = np.maximum(scores[positions], closest)
+        scores[positions] = np.maximum(scores[positions], self._standard(closest))
         return scores
 
     def _standard(self, values: NDArray[np.float32]) -> Scores:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from soulkeep.memory.entry import Memory, Tier
 from soulkeep.memory.recall import english
@@ -49,6 +50,10 @@ class IndexRow(NamedTuple):
 
 def term_hash(term: str) -> int:
     return zlib.crc32(term.encode())
+
+
+def hashes_of(query_terms: list[str]) -> NDArray[np.uint32]:
+    return np.array([term_hash(term) for term in query_terms], np.uint32)
 
 
 def audience_key(memory: Memory) -> str:

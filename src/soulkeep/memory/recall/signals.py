@@ -15,12 +15,12 @@ from soulkeep.memory.recall.matching import (
     Probe,
     Scores,
     TermMatches,
-    hashes_of,
     highest,
     match_words,
 )
 from soulkeep.memory.recall.postings import Positions
 from soulkeep.memory.recall.query import Query
+from soulkeep.memory.recall.rows import hashes_of
 
 Signals = dict[str, Scores | Mask]
 

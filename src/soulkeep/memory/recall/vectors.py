@@ -56,7 +56,7 @@ def cosines(
     return scaled
 
 
-def closest_passages(vector: NDArray[np.int8], packed: Sequence[bytes]) -> NDArray[np.float32]:
+def closest_of(vector: NDArray[np.int8], packed: Sequence[bytes]) -> NDArray[np.float32]:
     """For each memory's `Vectors.passages`, the highest cosine, or -1 where there are none."""
     closest = np.full(len(packed), -1, np.float32)
     matrix = np.frombuffer(b"".join(packed), np.int8).reshape(-1, len(vector))

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from soulkeep.engines.embedders import registry
 from soulkeep.engines.embedders.minilm import MiniLMEmbedder
-from soulkeep.errors import BadInput, NotFound
+from soulkeep.errors import BadInput, NotAuthorized, NotFound
 from soulkeep.governance.actors import Role
+from soulkeep.identity.text import require_name
 from soulkeep.memory.embedding import (
     EmbedderUnavailable,
     EmbeddingProvider,
@@ -17,6 +18,7 @@ from soulkeep.memory.embedding import (
 from soulkeep.memory.recall.vectors import vectors_of
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.store import memory_index
 from soulkeep.store.memories import EMBEDDER_CHOICES, MEMORIES, EmbedderChoice, among, chunks
 
@@ -55,7 +57,9 @@ def embedder_for(keep: Keep, choice: EmbedderChoice) -> EmbeddingProvider | None
     return embedder
 
 
+@operation
 def embedder_status(keep: Keep, soul: str) -> EmbedderStatus:
+    """Which embedder the soul uses, and how many memories still lack a vector."""
     with reading(keep, soul) as unit:
         choice = choice_of(unit)
         waiting = memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
@@ -69,9 +73,31 @@ def use_embedder(
 
     Nothing changes unless it works. If re-indexing is cut short, the same call takes it up again.
     """
+    if isinstance(embedder, str):
+        local = {} if keep.server else {"progress": progress}
+        return choose_embedder(keep, soul, embedder, **local)
+    if keep.server:
+        raise BadInput("A server runs its own embedders, so choose one by name.")
+    return _switch(keep, soul, embedder, progress)
+
+
+@operation
+def choose_embedder(
+    keep: Keep, soul: str, name: str, progress: Progress | None = None
+) -> EmbedderStatus:
+    """Choose an embedder by name, and give a vector to every memory that lacks one."""
+    # A new name makes this machine fetch a model, or send memories to one.
+    is_stranger = keep.is_client and keep.actor.role is not Role.OPERATOR
+    if is_stranger and name != embedder_status(keep, soul).name:
+        raise NotAuthorized("On a server, only the operator can change a soul's embedder.")
+    return _switch(keep, soul, registry.embedder_named(require_name(name)), progress)
+
+
+def _switch(
+    keep: Keep, soul: str, provider: EmbeddingProvider | None, progress: Progress | None
+) -> EmbedderStatus:
     with reading(keep, soul, Role.HOST, Role.OPERATOR) as unit:
         before = choice_of(unit)
-    provider = registry.embedder_named(embedder) if isinstance(embedder, str) else embedder
     if provider is None:
         choice = EmbedderChoice(before.id, registry.NONE, 0)
     elif hasattr(provider, "embed"):

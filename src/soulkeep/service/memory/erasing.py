@@ -10,9 +10,12 @@ from soulkeep.identity.text import require_name, require_note
 from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Memory, aware
 from soulkeep.memory.erasure import Erasure, Request
+from soulkeep.service import episodes
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
-from soulkeep.service.memory.readers import OWNER_ROLES, readable
+from soulkeep.service.memory.permission import grants_of, readable
+from soulkeep.service.memory.readers import OWNER_ROLES
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche import forgetting
 from soulkeep.store import memory_index
 from soulkeep.store.memories import MEMORIES
@@ -26,13 +29,12 @@ class Erased(Struct, frozen=True):
     """How many outcomes lost their text. They still count as outcomes."""
 
 
-def forget_by_id(keep: Keep, soul: str, *ids: str, reader: Reader | None = None) -> Erased:
-    """An agent may forget one memory at a time, and only one that its reader can see."""
-    if len(ids) > 1 and keep.actor.role not in OWNER_ROLES:
-        raise NotAuthorized("Only the soul's host or operator can erase in bulk.")
+@operation
+def forget_by_id(keep: Keep, soul: str, memory_id: str, *, reader: Reader | None = None) -> Erased:
+    """Erase one memory that the reader can see. It is the only way in which an agent can."""
     with changing(keep, soul) as unit:
-        known = frozenset(readable(unit, memory_id, reader).id for memory_id in ids)
-        erased = _erase(unit, _erasure(unit, Request(ids=known)))
+        request = Request(ids=frozenset([readable(unit, memory_id, reader).id]))
+        erased = _erase(unit, _erasure(unit, request))
     keep.store.database.scrub()
     return erased
 
@@ -49,18 +51,20 @@ def forget_before(keep: Keep, soul: str, when: datetime) -> Erased:
     return forget(keep, soul, Request(before=when))
 
 
+@operation
 def preview(keep: Keep, soul: str, request: Request) -> list[Memory]:
     """The memories that `forget` would erase."""
     with reading(keep, soul, *OWNER_ROLES) as unit:
-        return _erasure(unit, _checked(request)).memories
+        return _erasure(unit, _in_bulk(unit, request)).memories
 
 
+@operation
 def forget(
     keep: Keep, soul: str, request: Request, previewed: list[Memory] | None = None
 ) -> Erased:
     """Erase in bulk. With `previewed`, refuse if that is no longer all that would go."""
     with changing(keep, soul, *OWNER_ROLES) as unit:
-        erasure = _erasure(unit, _checked(request))
+        erasure = _erasure(unit, _in_bulk(unit, request))
         if previewed is not None and {m.id for m in erasure.memories} - {m.id for m in previewed}:
             raise Conflict("More memories match than the preview showed.", "Preview it again.")
         erased = _erase(unit, erasure)
@@ -68,7 +72,12 @@ def forget(
     return erased
 
 
-def _checked(request: Request) -> Request:
+def _in_bulk(unit: Unit, request: Request) -> Request:
+    """Check a request that could reach any of the soul's memories."""
+    if grants_of(unit):
+        raise NotAuthorized("A token that is limited to some scopes cannot erase in bulk.")
+    for memory_id in request.ids:
+        readable(unit, memory_id, None)
     if sum(value not in (None, frozenset()) for value in asdict(request).values()) != 1:
         raise BadInput("Say what to forget in one way: by id, entity, user, date or query.")
     if request.query is not None:
@@ -88,6 +97,7 @@ def _erase(unit: Unit, erasure: Erasure) -> Erased:
     ids = [memory.id for memory in erasure.memories]
     evidence = _blank_evidence(unit, erasure)
     forgetting.erase(unit, erasure)
+    episodes.erase(unit, erasure)
     unit.tx.delete(MEMORIES, *ids)
     memory_index.start_generation(unit.tx, unit.soul.id)
     by = next((field for field, value in asdict(erasure.request).items() if value), "ids")

@@ -1,6 +1,8 @@
 """This process's copy of a soul's index, brought up to date with the store on every use."""
 
-from typing import NamedTuple
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from soulkeep.memory.recall.index import Index
 from soulkeep.service.keep import Unit
@@ -9,25 +11,34 @@ from soulkeep.store import memory_index
 from soulkeep.store.memories import Counters, counters
 
 
-class _Copy(NamedTuple):
-    index: Index
-    seen: Counters
+@contextmanager
+def index_of(unit: Unit) -> Iterator[Index]:
+    """The unit must be read-only, so that the copy takes in nothing that could be rolled back."""
+    copy: _Copy = unit.keep.caches.setdefault(f"memory index {unit.soul.id}", _Copy())
+    with copy.lock:
+        yield copy.current(unit)
 
 
-def index_of(unit: Unit) -> Index:
-    """For use inside this read-only unit, whose lock keeps other threads off the index."""
-    tx, soul, key = unit.tx, unit.soul.id, f"memory index {unit.soul.id}"
-    now = counters(tx, soul)
-    # It is out of the cache while it changes, so that an interruption leaves no half-read copy.
-    copy: _Copy | None = unit.keep.caches.pop(key, None)
-    if copy and copy.seen.generation == now.generation:
-        index = copy.index
-        if copy.seen.revision != now.revision:
-            index.update(memory_index.changed_since(tx, soul, copy.seen.revision))
-    else:
-        del copy
-        index = Index(choice_of(unit).dimensions, expected=now.last_number)
-        for rows in memory_index.every_row(tx, soul):
-            index.update(rows)
-    unit.keep.caches[key] = _Copy(index, now)
-    return index
+class _Copy:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self._held: tuple[Index, Counters] | None = None
+
+    def current(self, unit: Unit) -> Index:
+        """Another thread may have read a later snapshot, so it can hold rows that ours lacks."""
+        tx, soul = unit.tx, unit.soul.id
+        now = counters(tx, soul)
+        # It is let go while it changes, so that an interruption leaves no half-read copy.
+        held, self._held = self._held, None
+        if held and held[1].generation == now.generation:
+            index, seen = held
+            if seen.revision < now.revision:
+                index.update(memory_index.changed_since(tx, soul, seen.revision))
+                seen = now
+        else:
+            del held
+            index, seen = Index(choice_of(unit).dimensions, expected=now.last_number), now
+            for rows in memory_index.every_row(tx, soul):
+                index.update(rows)
+        self._held = index, seen
+        return index

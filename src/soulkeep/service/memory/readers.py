@@ -1,13 +1,10 @@
-"""Where the rule for reading memories meets the caller's credential."""
+"""Which readers a role may ask for."""
 
-
-from soulkeep.errors import NotAuthorized, NotFound
+from soulkeep.errors import NotAuthorized
 from soulkeep.governance.actors import Role
-from soulkeep.identity.text import require_name
 from soulkeep.memory.access import Reader
-from soulkeep.memory.entry import Memory, Visibility
-from soulkeep.service.keep import Keep, Unit
-from soulkeep.store.memories import by_ids
+from soulkeep.memory.entry import Visibility
+from soulkeep.service.keep import Keep
 
 OWNER_ROLES = (Role.HOST, Role.OPERATOR)
 
@@ -23,14 +20,3 @@ def require_may_ask(keep: Keep, reader: Reader) -> None:
         raise NotAuthorized(
             "Only the soul's host or operator can read private memories, or every user's."
         )
-
-
-def readable(unit: Unit, memory_id: str, reader: Reader | None) -> Memory:
-    """A memory that the reader may not see gets the same answer as one that does not exist."""
-    reader = reader or widest_reader(unit.keep)
-    require_may_ask(unit.keep, reader)
-    memory_id = require_name(memory_id, "memory's id")
-    for memory in by_ids(unit.tx, unit.soul.id, [memory_id]):
-        if reader.may_read(memory.audience):
-            return memory
-    raise NotFound(f"{unit.soul.name} has no memory {memory_id}.")

@@ -1,6 +1,6 @@
 """Recalling and listing memories. Only what the reader may see is ever ranked or returned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import partial
 from typing import NamedTuple
@@ -25,8 +25,9 @@ from soulkeep.memory.recall.trace import Candidate, RetrievalTrace
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory.embedders import choice_of, embed_stored, embedder_for
-from soulkeep.service.memory.live_index import index_of
-from soulkeep.service.memory.readers import readable, require_may_ask
+from soulkeep.service.memory.permission import readable
+from soulkeep.service.memory.view import viewed
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche.state import reader_for
 from soulkeep.store import memory_index
 from soulkeep.store.memories import MEMORIES, USES, EmbedderChoice, among, by_ids
@@ -52,6 +53,7 @@ class _Meaning(NamedTuple):
     notice: str = ""
 
 
+@operation
 def recall(
     keep: Keep,
     soul: str,
@@ -59,7 +61,7 @@ def recall(
     *,
     reader: Reader,
     limit: int = 10,
-    tiers: Iterable[Tier | str] | None = None,
+    tiers: Sequence[str] = (),
     min_importance: int = 1,
     history: bool = False,
     strategy: SearchStrategy | None = None,
@@ -70,50 +72,48 @@ def recall(
     query = require_note(query, "query", MAX_CONTENT_CHARACTERS)
     if not isinstance(limit, int) or limit < 1:
         raise BadInput("The limit must be a whole number, 1 or more.")
-    require_may_ask(keep, reader)
-    selection = Selection(
+    wanted = Selection(
         reader=reader,
         tiers=tuple(map(tier_named, tiers or ())),
         min_importance=min_importance,
         history=history,
     )
     if strategy:
-        return _recall_by(strategy, keep, soul, query, selection, limit)
+        return _recall_by(strategy, keep, soul, query, wanted, limit)
     today = keep.now().astimezone().date()
-    meaning = _meaning_of(keep, soul, query, selection, today)
-    with reading(keep, meaning.choice.id) as unit:
-        index, probe = index_of(unit), None
+    meaning = _meaning_of(keep, soul, query, wanted, today)
+    with reading(keep, meaning.choice.id) as unit, viewed(unit, wanted) as view:
+        index, mask, probe = view.index, view.mask, None
         if meaning.vector is not None and meaning.choice == choice_of(unit):
-            probe = Probe(meaning.vector, partial(memory_index.passages, unit.tx, unit.soul.id))
-        mask = index.select(selection)
+            closest = partial(memory_index.closest_passages, unit.tx, unit.soul.id, meaning.vector)
+            probe = Probe(meaning.vector, closest)
         matches = rank(
             index, mask, understand(index, mask, query, today), probe, limit + RUNNERS_UP
         )
-        found = _numbered(unit, [match.number for match in matches], reader)
+        found = view.memories([match.number for match in matches])
         scored = [(found[m.number], m.parts) for m in matches if m.number in found]
         embedder = meaning.choice.name if probe else None
         searched = int(np.count_nonzero(mask))
         return _answer(unit, query, scored, limit, searched, embedder, meaning.notice)
 
 
+@operation
 def reader_speaking_to(
-    keep: Keep, soul: str, user: str | None, scopes: Iterable[str] = ()
+    keep: Keep, soul: str, user: str | None, scopes: Sequence[str] = ()
 ) -> Reader:
+    """What may be said to this user or, with None, to someone unnamed."""
     with reading(keep, soul) as unit:
         return reader_for(unit, user, scopes)
 
 
 def similar(keep: Keep, soul: str, text: str, reader: Reader, limit: int) -> list[Memory]:
     """The memories that share most words with a text. It needs no model."""
-    require_may_ask(keep, reader)
-    with reading(keep, soul) as unit:
-        index = index_of(unit)
-        mask = index.select(Selection(reader=reader))
-        numbers = index["number"][best_by_words(index, mask, terms(text), limit)].tolist()
-        found = _numbered(unit, numbers, reader)
-    return [found[number] for number in numbers if number in found]
+    with reading(keep, soul) as unit, viewed(unit, Selection(reader=reader)) as view:
+        best = best_by_words(view.index, view.mask, terms(text), limit)
+        return list(view.memories(view.index["number"][best].tolist()).values())
 
 
+@operation
 def reinforce(keep: Keep, soul: str, ids: Sequence[str]) -> None:
     """Note that these memories were really used. Merely being found would feed on itself."""
     with changing(keep, soul) as unit:
@@ -121,21 +121,24 @@ def reinforce(keep: Keep, soul: str, ids: Sequence[str]) -> None:
         unit.tx.put(USES, *(Usage(u.id, u.count + 1, unit.now) for u in _usage(unit, held)))
 
 
+@operation
 def get(keep: Keep, soul: str, memory_id: str, reader: Reader) -> Memory:
+    """One memory, by its id."""
     with reading(keep, soul) as unit:
         return readable(unit, memory_id, reader)
 
 
+@operation
 def entries(
     keep: Keep, soul: str, reader: Reader, tier: Tier | None = None, history: bool = False
 ) -> list[Memory]:
     """Every memory that the reader may see, in the order of storing."""
-    require_may_ask(keep, reader)
     selection = Selection(reader=reader, tiers=(tier_named(tier),) if tier else (), history=history)
     with reading(keep, soul) as unit:
         return _selected(unit, selection)
 
 
+@operation
 def count(keep: Keep, soul: str) -> int:
     """How many memories are current."""
     with reading(keep, soul) as unit:
@@ -143,12 +146,12 @@ def count(keep: Keep, soul: str) -> int:
 
 
 def _meaning_of(keep: Keep, soul: str, query: str, selection: Selection, today: date) -> _Meaning:
-    with reading(keep, soul) as unit:
-        index, choice = index_of(unit), choice_of(unit)
-        gist = understand(index, index.select(selection), query, today).gist
+    with reading(keep, soul) as unit, viewed(unit, selection) as view:
+        choice, is_empty = choice_of(unit), not view.mask.any()
+        gist = understand(view.index, view.mask, query, today).gist
         waiting = memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
     # The default model knows English. To it, all texts in another script look alike.
-    if index.size == 1 or (choice.name == MiniLMEmbedder.name and not is_mostly_latin(gist)):
+    if is_empty or (choice.name == MiniLMEmbedder.name and not is_mostly_latin(gist)):
         return _Meaning(choice)
     try:
         if not (embedder := embedder_for(keep, choice)):
@@ -202,17 +205,9 @@ def _answer(
     return Recalled([memories[memory_id] for memory_id in final], trace)
 
 
-def _selected(unit: Unit, selection: Selection) -> list[Memory]:
-    index = index_of(unit)
-    numbers = index["number"][index.select(selection)].tolist()
-    found = _numbered(unit, numbers, selection.reader)
-    return [found[number] for number in numbers if number in found]
-
-
-def _numbered(unit: Unit, numbers: list[int], reader: Reader) -> dict[int, Memory]:
-    """The index is not sealed, so the entry itself has the last word on who may read it."""
-    stored = among(unit.tx, MEMORIES, "number", numbers, soul=unit.soul.id)
-    return {s.number: s.memory for s in stored if reader.may_read(s.memory.audience)}
+def _selected(unit: Unit, wanted: Selection) -> list[Memory]:
+    with viewed(unit, wanted) as view:
+        return list(view.memories(view.index["number"][view.mask].tolist()).values())
 
 
 def _usage(unit: Unit, ids: list[str]) -> list[Usage]:

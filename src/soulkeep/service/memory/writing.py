@@ -9,18 +9,19 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulkeep.errors import BadInput, Conflict, NotFound
+from soulkeep.errors import BadInput, Conflict, NotFound, TooLarge
 from soulkeep.governance.actors import Role
 from soulkeep.governance.evidence import Origin
 from soulkeep.memory.access import Reader
 from soulkeep.memory.embedding import EmbedderUnavailable
-from soulkeep.memory.entry import Memory, Tier, checked, new_memory_id
+from soulkeep.memory.entry import Memory, Tier, checked
 from soulkeep.memory.recall.rows import NOVELTY_WINDOW, RowMaker, audience_key
 from soulkeep.memory.recall.vectors import Vectors, vectors_of
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory.embedders import Progress, choice_of, embedder_for
-from soulkeep.service.memory.readers import readable
+from soulkeep.service.memory.permission import readable, require_may_write
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche import learning
 from soulkeep.service.psyche.state import require_active
 from soulkeep.store import memory_index
@@ -63,7 +64,7 @@ def remember(
 ) -> Memory:
     """Store one memory. `fields` are those of Memory. A turn of a conversation is an episode."""
     tier = tier or (Tier.EPISODIC if fields.get("conversation") else Tier.SEMANTIC)
-    fields.setdefault("origin", origin_of(keep))
+    fields.setdefault("origin", _MOST_TRUSTED_FIRST[0])
     memory = Memory(content=text, at=at or keep.now(), tier=tier, **fields)
     return remember_all(keep, soul, [memory])[0]
 
@@ -72,16 +73,26 @@ def remember_all(
     keep: Keep, soul: str, memories: Iterable[Memory], progress: Progress | None = None
 ) -> list[Memory]:
     """Check them all, then store them with one commit for each thousand."""
-    accepted = _accepted(keep, memories)
-    for done, batch in enumerate(chunks(accepted, BATCH)):
-        prepared = _with_vectors(keep, soul, batch)
-        with changing(keep, soul) as unit:
-            add(unit, prepared)
+    accepted, stored = _checked(memories), []
+    for batch in chunks(accepted, BATCH):
+        stored += store(keep, soul, batch)
         if progress:
-            progress(done * BATCH + len(batch), len(accepted))
-    return accepted
+            progress(len(stored), len(accepted))
+    return stored
 
 
+@operation
+def store(keep: Keep, soul: str, memories: list[Memory]) -> list[Memory]:
+    """Store up to a thousand memories in one commit."""
+    if len(memories) > BATCH:
+        raise TooLarge(f"One call stores at most {BATCH:,} memories.")
+    prepared = prepare(keep, soul, memories)
+    with changing(keep, soul) as unit:
+        add(unit, prepared)
+    return prepared.memories
+
+
+@operation
 def supersede(
     keep: Keep,
     soul: str,
@@ -95,7 +106,6 @@ def supersede(
     with reading(keep, soul) as unit:
         old = _current(unit, old_id, reader)
     new = Memory(
-        id=new_memory_id(),
         content=text,
         at=keep.now(),
         tier=old.tier,
@@ -115,13 +125,27 @@ def supersede(
 
 def prepare(keep: Keep, soul: str, memories: Iterable[Memory]) -> Prepared:
     """The part of storing that runs a model, and so comes before the transaction."""
-    return _with_vectors(keep, soul, _accepted(keep, memories))
+    # A caller can lower a memory's origin, and cannot raise it above its own credential.
+    memories = [
+        replace(memory, origin=max(memory.origin, origin_of(keep), key=_MOST_TRUSTED_FIRST.index))
+        for memory in _checked(memories)
+    ]
+    with reading(keep, soul) as unit:
+        choice = choice_of(unit)
+    # With no model the memory is stored all the same. Recall says so, and embeds it when it can.
+    with suppress(EmbedderUnavailable):
+        if memories and (embedder := embedder_for(keep, choice)):
+            return Prepared(memories, choice, vectors_of(embedder, [m.content for m in memories]))
+    return Prepared(memories, choice, [])
 
 
 def add(unit: Unit, prepared: Prepared) -> None:
     """Store and index memories inside the caller's transaction."""
     tx, soul, memories = unit.tx, unit.soul.id, prepared.memories
+    if not memories:
+        return
     require_active(unit)
+    require_may_write(unit, memories)
     _require_new(unit, memories)
     numbered = dict(enumerate(memories, counters(tx, soul).last_number + 1))
     # Vectors made under an embedder that has been replaced since are of no use.
@@ -151,27 +175,12 @@ def mark_superseded(unit: Unit, old_id: str, new_id: str) -> None:
     unit.record("memory.superseded", old=old_id, new=new_id)
 
 
-def _accepted(keep: Keep, memories: Iterable[Memory]) -> list[Memory]:
-    """A caller can lower a memory's origin, and cannot raise it above its own credential."""
-    own = origin_of(keep)
-    accepted = [
-        replace(memory, origin=max(memory.origin, own, key=_MOST_TRUSTED_FIRST.index))
-        for memory in map(checked, memories)
-    ]
+def _checked(memories: Iterable[Memory]) -> list[Memory]:
+    accepted = list(map(checked, memories))
     for memory_id, uses in Counter(memory.id for memory in accepted).most_common(1):
         if uses > 1:
             raise BadInput(f"Two of these memories have the id {memory_id}.")
     return accepted
-
-
-def _with_vectors(keep: Keep, soul: str, memories: list[Memory]) -> Prepared:
-    with reading(keep, soul) as unit:
-        choice = choice_of(unit)
-    # With no model the memory is stored all the same. Recall says so, and embeds it when it can.
-    with suppress(EmbedderUnavailable):
-        if memories and (embedder := embedder_for(keep, choice)):
-            return Prepared(memories, choice, vectors_of(embedder, [m.content for m in memories]))
-    return Prepared(memories, choice, [])
 
 
 def _require_new(unit: Unit, memories: list[Memory]) -> None:

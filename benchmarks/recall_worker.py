@@ -1,0 +1,65 @@
+"""One product's side of the recall benchmarks. It runs in that product's own environment.
+
+It reads a job as JSON from standard input, and prints its result as JSON.
+"""
+
+import asyncio
+import importlib
+import json
+import sys
+import time
+from statistics import median
+from typing import Any
+
+NO_CAP = 10**9
+
+
+async def filled_peer(texts: list[str]) -> tuple[Any, list[str]]:
+    """A soul-protocol soul with its caps lifted. It takes no time, speaker or conversation."""
+    from soul_protocol import Soul
+
+    config = (await Soul.birth("Aria")).serialize()
+    config.memory.semantic_max_facts = config.memory.episodic_max_entries = NO_CAP
+    soul = Soul(config)
+    return soul, [await soul.remember(text) for text in texts]
+
+
+async def peer_answers(texts: list[str], questions: list[str]) -> list[list[int]]:
+    soul, ids = await filled_peer(texts)
+    return [[ids.index(hit.id) for hit in await soul.recall(q, limit=10)] for q in questions]
+
+
+async def peer_build(texts: list[str], path: str) -> int:
+    soul, _ = await filled_peer(texts)
+    await soul.export(path)
+    return int(soul.memory_count)
+
+
+async def timings(
+    package: str, source: str, questions: list[str], turns: list[list[str]]
+) -> dict[str, float]:
+    """Median seconds for a warm recall, and for an observe that is on disk when it returns."""
+    product = importlib.import_module(package)
+    soul = await product.Soul.awaken(source)
+
+    async def observe(turn: list[str]) -> None:
+        await soul.observe(product.Interaction(user_input=turn[0], agent_output=turn[1]))
+        if package == "soul_protocol":
+            await soul.save_local("saved")
+
+    async def median_time(action: Any, inputs: list[Any]) -> float:
+        taken = []
+        for given in inputs:
+            start = time.perf_counter()
+            await action(given)
+            taken.append(time.perf_counter() - start)
+        return median(taken[1:])
+
+    result = {"warm recall": await median_time(lambda q: soul.recall(q, limit=10), questions)}
+    return result | ({"durable observe": await median_time(observe, turns)} if turns else {})
+
+
+if __name__ == "__main__":
+    job = json.load(sys.stdin)
+    tasks = {task.__name__: task for task in (peer_answers, peer_build, timings)}
+    print(json.dumps(asyncio.run(tasks[job.pop("task")](**job))))

@@ -1,0 +1,44 @@
+"""A request may name any reader. This narrows it to what the caller's credential allows."""
+
+from msgspec.structs import replace
+
+from soulkeep.errors import NotAuthorized, NotFound
+from soulkeep.identity.text import require_name
+from soulkeep.memory.access import Reader
+from soulkeep.memory.entry import Memory, Visibility
+from soulkeep.memory.scope import is_granted
+from soulkeep.service.access import require_credential
+from soulkeep.service.keep import Unit
+from soulkeep.service.memory.readers import OWNER_ROLES, require_may_ask, widest_reader
+from soulkeep.service.psyche.state import reader_for
+from soulkeep.store.memories import by_ids
+
+
+def grants_of(unit: Unit) -> tuple[str, ...]:
+    """The scopes that the caller's token is limited to, if it is limited."""
+    token = require_credential(unit.keep, unit.tx)
+    return tuple(token.scopes) if token else ()
+
+
+def permitted(unit: Unit, reader: Reader) -> Reader:
+    require_may_ask(unit.keep, reader)
+    if unit.actor.role not in OWNER_ROLES and reader.clearance is not Visibility.PUBLIC:
+        reader = reader_for(unit, reader.user, reader.scopes)
+    return replace(reader, grants=grants_of(unit))
+
+
+def readable(unit: Unit, memory_id: str, reader: Reader | None) -> Memory:
+    """A memory that the reader may not see gets the same answer as one that does not exist."""
+    reader = permitted(unit, reader or widest_reader(unit.keep))
+    memory_id = require_name(memory_id, "memory's id")
+    for memory in by_ids(unit.tx, unit.soul.id, [memory_id]):
+        if reader.may_read(memory.audience):
+            return memory
+    raise NotFound(f"{unit.soul.name} has no memory {memory_id}.")
+
+
+def require_may_write(unit: Unit, memories: list[Memory]) -> None:
+    grants = grants_of(unit)
+    for scope in {scope for memory in memories for scope in memory.scope}:
+        if not is_granted(grants, [scope]):
+            raise NotAuthorized(f"This token does not reach the scope {scope}.")
