@@ -1,17 +1,19 @@
 """Hooks, inject and doctor on a machine that has only a token."""
 
 import os
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Event
 
 import pytest
 
 from soulkeep.errors import NotAuthorized
 from soulkeep.governance.actors import Role
+from soulkeep.hosts.doctor import diagnose
+from soulkeep.hosts.setup.upkeep import repaired
 from soulkeep.remote.connect import connect
-from soulkeep.service import installations, proposals, tokens
+from soulkeep.service import guard, installations, proposals, tokens
 from soulkeep.service.installations import Setup
-from soulkeep.store.records import OUTCOMES
+from soulkeep.store.records import LOCKS, OUTCOMES, Lock
 from soulkeep.web.listening import Settings, serving
 from tests.support import SOUL, text_of, write_files
 
@@ -87,3 +89,17 @@ def test_a_token_cannot_choose_what_another_machines_hooks_run(server, served, a
         client.close()
         assert session.send("Stop") == {}
     assert not (root / ".claude").exists()
+
+
+def test_under_a_lock_the_servers_user_repairs_the_workspace(server, served, install, agent, keep):
+    install(served)
+    with keep.housekeeping(installations.standing(keep, "Kit").soul, write=True) as unit:
+        unit.tx.put(LOCKS, Lock("store", {}))
+        unit.record("store.locked", paths=0)
+    (served / ".claude/settings.json").unlink()
+    with server(), closing(connect()) as client:
+        assert agent(served).send("Stop") == {}
+        assert diagnose(client, str(served), ["claude-code"]).protection == "locked"
+    assert not (served / ".claude/settings.json").exists()
+    assert not repaired(keep, "Kit", guard.check(keep, "Kit")).ok
+    assert (served / ".claude/settings.json").exists()
