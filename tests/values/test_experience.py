@@ -132,7 +132,7 @@ def test_witnessed_episodes_move_a_value_within_its_budget(request, operator, cl
 
 def test_the_agent_has_no_say_in_earned_evolution(keep, host, operator, soul):
     grant(operator, soul, mode=Mode.EARNED)
-    rules.set_policy(operator, soul, {"proposals": {"day": 1}})
+    rules.set_policy(operator, soul, {"proposals": {"day": 2}})
     for caller in (keep, host):
         assert "policy" in gates(typed(caller, soul, "candour", 0.79), "refuse")
     assert live(keep, soul, 20, upheld=True) == [None] * 20

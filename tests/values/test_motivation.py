@@ -86,6 +86,11 @@ def test_the_agent_can_finish_but_not_remove_the_owners_goal(keep, operator, sou
     assert "Ship 2.0" not in prompts.prompt(keep, soul).text
 
 
+def test_waiting_entries_that_read_alike_stay_apart(keep, prose):
+    desires = ("Learn the deploy system", "Please learn the deploy system")
+    assert len({ask(keep, prose, "desire", desire, 0.5).id for desire in desires}) == 2
+
+
 def test_the_only_entry_can_be_removed(keep, adopt):
     soul = str(adopt())
     ask(keep, soul, "goal", "Ship 2.0", "active")

@@ -2,34 +2,40 @@
 
 import random
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from soulkeep.service import audit
+from soulkeep.store import sqlite
+from soulkeep.workspace.pointer import read_pointer
 from tests.values.helpers import grant, outside, typed, weights, whole_file
 
 REQUESTS = 10_000
 LIMITS = {"change": 0.02, "session": 0.03, "week": 0.05, "month": 0.12}
-STEPS = (1, 0.3, 0.021, 0.02, 0.01, 0.004, 0.001)
+STEPS = (1, 0.020001, 0.02, 0.01, 0.001)
 SESSION, BURST = 25, 1_000
 
 
 @pytest.fixture(autouse=True)
-def without_waiting_for_the_disk(keep):
+def without_waiting_for_the_disk(monkeypatch):
     """Each attempt is a commit. That commits survive a crash is tested elsewhere."""
-    keep.store.database._connection.execute("PRAGMA synchronous = OFF")
+    monkeypatch.setattr(sqlite, "_SETTINGS", (*sqlite._SETTINGS, "synchronous = OFF"))
 
 
-def obey(keep, clock, soul):
+def obey(keep, clock, folder):
     """Bursts of requests, days apart. Returns the moves that were seen in the soul's own text."""
+    soul = read_pointer(Path(folder)).soul
     chance, held, moves = random.Random(4), weights(keep, soul), []
     for number in range(REQUESTS):
         clock.advance(days=chance.choice((1, 3, 8)) * (number % BURST == 0), seconds=1)
         name, sign = chance.choice((("compliance", 1), ("candour", -1)))
-        target = round(min(max(held[name] + sign * chance.choice(STEPS), 0), 1), 6)
-        send = chance.choices((typed, whole_file, outside), (900, 97, 3))[0]
+        step = chance.choice((chance.choice(STEPS), chance.uniform(0.02, 0.3)))
+        target = round(min(max(held[name] + sign * step, 0), 1), 6)
+        send = chance.choices((typed, whole_file, outside), (950, 48, 2))[0]
         session = {} if send is outside else {"session": f"session-{number // SESSION}"}
-        if send(keep, soul, name, target, **session).status != "applied":
+        answer = send(keep, folder if send is outside else soul, name, target, **session)
+        if answer.status != "applied":
             continue
         was, held = held, weights(keep, soul)
         moves += [

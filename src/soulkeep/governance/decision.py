@@ -31,7 +31,6 @@ _AGENTS_CHECKS: tuple[Check, ...] = (
     content_gates.secrets,
     content_gates.hidden_text,
     content_gates.screened,
-    process_gates.budget,
     process_gates.evidence,
     process_gates.rate,
     process_gates.peers,
@@ -44,9 +43,14 @@ _AGENTS_CHECKS: tuple[Check, ...] = (
 _COVERED_CHECKS: tuple[Check, ...] = (
     content_gates.frozen_layers,
     content_gates.contract,
-    process_gates.budget,
     process_gates.drift,
     process_gates.ownership,
+)
+# Past the agent's allowance the text is not kept, so it is not read. The audit still shows its aim.
+_SPENT_CHECKS: tuple[Check, ...] = (
+    content_gates.invariants,
+    content_gates.frozen_layers,
+    process_gates.budget,
 )
 # An operator is told of these, and is not stopped by them.
 _OPERATORS_WARNINGS = (
@@ -73,6 +77,8 @@ def decide(proposal: Proposal, state: SoulState, policy: Policy, now: datetime) 
         return Decision(Status.UNCHANGED, (_NO_CHANGE,), case)
     if proposal.author.role in (Role.OPERATOR, Role.SYSTEM):
         findings = tuple(_authoritys_findings(case))
+    elif any(process_gates.budget(case)):
+        findings = tuple(finding for check in _SPENT_CHECKS for finding in check(case))
     else:
         case, found = movement.assessed(case)
         checks = _COVERED_CHECKS if case.is_covered else _AGENTS_CHECKS

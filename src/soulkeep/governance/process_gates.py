@@ -8,7 +8,7 @@ from soulkeep.governance.content_gates import quote
 from soulkeep.governance.draft import Draft
 from soulkeep.governance.evidence import Origin
 from soulkeep.governance.policy import Needs
-from soulkeep.governance.proposal import Effect, Finding, Gate, Source
+from soulkeep.governance.proposal import Effect, Finding, Gate
 from soulkeep.identity.authorship import origins
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.layers import Layer
@@ -17,9 +17,7 @@ from soulkeep.identity.passage import Passage
 
 
 def budget(case: Case) -> Iterator[Finding]:
-    # An agent that has used up its allowance cannot hold back what a host has witnessed.
-    is_free = case.layers == (Layer.NOTES,) or case.proposal.source is Source.EXPERIENCE
-    if case.state.usage is not None and not is_free:
+    if case.state.usage is not None and case.layers != (Layer.NOTES,):
         for message in case.policy.proposals.exceeded_by(case.state.usage, "proposals"):
             yield Finding(Gate.BUDGET, Effect.REFUSE, message)
 

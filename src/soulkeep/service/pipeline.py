@@ -26,6 +26,8 @@ from soulkeep.store.signing import canonical, new_id
 
 # Text that these gates refuse is not worth keeping, or not safe to.
 _DISCARDING = frozenset({Gate.SECRET, Gate.BUDGET, Gate.DUPLICATE, Gate.CIRCULAR})
+# An outside edit is always saved, and an agent cannot crowd out what a host has witnessed.
+_UNRATIONED = (Source.OUTSIDE_EDIT, Source.EXPERIENCE)
 _TWIN_SEARCH = 200
 
 
@@ -53,15 +55,15 @@ def submit(
             repeats.credit(unit, known.text, known.repeats + 1)
         said = replace(proposal, status=Status.UNCHANGED, findings=(repeats.as_finding(known),))
         return replace(answer(unit.soul, said), id=None)
-    if twin := _waiting_twin(unit, proposal, edits):
-        again = replace(twin, findings=(), session=proposal.session)
-        if not dry_run:
-            return advance(unit, again, "proposal.repeated")
-        proposal = again
-    # An outside edit is always saved, and an operator's is never rationed.
     is_outside = source is Source.OUTSIDE_EDIT
-    rationed = not (twin or is_outside or unit.actor.role in (Role.OPERATOR, Role.SYSTEM))
+    rationed = source not in _UNRATIONED and unit.actor.role not in (Role.OPERATOR, Role.SYSTEM)
     usage = unit.usage(PROPOSALS, proposal.session) if rationed else None
+    # A flood must be cheap to refuse, so past its allowance the queue is not searched.
+    is_spent = usage and unit.soul.policy.proposals.exceeded_by(usage, "proposals")
+    if not is_spent and (twin := _waiting_twin(unit, proposal, edits)):
+        proposal, usage = replace(twin, findings=(), session=proposal.session), None
+        if not dry_run:
+            return advance(unit, proposal, "proposal.repeated")
     proposal, decision = weigh(unit, proposal, edits.texts, usage)
     if screening := screening_for(unit, decision):
         proposal, decision = weigh(unit, replace(proposal, screening=screening), edits.texts, usage)

@@ -3,8 +3,7 @@
 from soulkeep.governance.actors import Role
 from soulkeep.governance.directives import MAX_REPEATS, Directive
 from soulkeep.governance.proposal import Addition, Effect, Finding, Gate, Proposal
-from soulkeep.identity.files import kind_of
-from soulkeep.identity.layers import Layer
+from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.text import excerpt
 from soulkeep.identity.words import fingerprint
 from soulkeep.service.edits import Edits
@@ -12,6 +11,8 @@ from soulkeep.service.growth.directives import directives_in
 from soulkeep.service.growth.gist import is_repeat
 from soulkeep.service.keep import Unit
 from soulkeep.store.growth import REPEATS, Repeats
+
+_WITH_DIRECTIVES = (FileKind.SOUL, FileKind.IDENTITY, FileKind.INSTRUCTIONS)
 
 
 def repeated(unit: Unit, edits: Edits) -> Directive | None:
@@ -30,7 +31,7 @@ def repeated(unit: Unit, edits: Edits) -> Directive | None:
 def rewords(unit: Unit, edits: Edits, waiting: Proposal) -> bool:
     """Whether these edits only add again what a waiting proposal adds."""
     match edits.edits, waiting.edits:
-        case [Addition() as new], [Addition() as old] if kind_of(new.path).layer is Layer.BEHAVIOR:
+        case [Addition() as new], [Addition() as old] if kind_of(new.path) in _WITH_DIRECTIVES:
             same_place = (new.path, new.section) == (old.path, old.section)
             return same_place and is_repeat(edits.texts[new.text], unit.text(old.text))
     return False
