@@ -1,0 +1,1 @@
+"""Each page reads its fields, calls operations, and names a template."""
