@@ -1,4 +1,6 @@
 import os
+import shutil
+from contextlib import ExitStack
 from itertools import count
 
 import pytest
@@ -65,6 +67,17 @@ def empty_database(cluster):
         yield address
 
 
+@pytest.fixture(scope="session")
+def new_postgres_store(cluster, tmp_path_factory):
+    """The name and key of a database to copy, which is quicker than migrating one for each test."""
+    home = tmp_path_factory.mktemp("template")
+    with cluster.database() as address, pytest.MonkeyPatch.context() as patch:
+        patch.delenv("SOULKEEP_DB", raising=False)
+        remember_address(home, address)
+        Keep(home, Clock()).close()
+        yield address.rpartition("/")[2], home / "journal.key"
+
+
 @pytest.fixture(autouse=True)
 def home(request, store_kind, tmp_path, monkeypatch):
     """No test can reach the real store, or pick up the developer's credentials."""
@@ -73,10 +86,14 @@ def home(request, store_kind, tmp_path, monkeypatch):
     monkeypatch.setenv("SOULKEEP_HOME", str(tmp_path / "home"))
     # The cost is stored with each key, so processes that tests start unlock these quickly too.
     monkeypatch.setattr(signing, "PASSPHRASE_COST", 4)
-    if store_kind == "postgres":
-        (tmp_path / "home").mkdir(mode=0o700)
-        remember_address(tmp_path / "home", request.getfixturevalue("empty_database"))
-    return tmp_path / "home"
+    with ExitStack() as stack:
+        if store_kind == "postgres":
+            template, key = request.getfixturevalue("new_postgres_store")
+            database = request.getfixturevalue("cluster").database(f"TEMPLATE {template}")
+            (tmp_path / "home").mkdir(mode=0o700)
+            shutil.copy(key, tmp_path / "home")
+            remember_address(tmp_path / "home", stack.enter_context(database))
+        yield tmp_path / "home"
 
 
 @pytest.fixture

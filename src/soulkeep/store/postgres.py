@@ -168,6 +168,7 @@ class _Connection:
         fetch = f"FETCH {_ROWS_PER_FETCH} FROM {name}"
         while rows := self.raw.execute(fetch, prepare=False, binary=True).fetchall():
             yield from rows
+        self.raw.execute(f"CLOSE {name}", prepare=False)
 
 
 @lru_cache(maxsize=512)

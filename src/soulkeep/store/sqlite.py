@@ -47,14 +47,14 @@ class SQLite:
     ) -> Iterable[tuple[int, float]]:
         import numpy as np
 
-        from soulkeep.memory.recall.vectors import closest_passages
+        from soulkeep.memory.recall.vectors import closest_of
 
         query = (
             "SELECT number, vectors FROM memory_passages "
             "WHERE soul = ? AND number IN (SELECT value FROM json_each(?))"
         )
         packed = dict(connection.execute(query, (soul, str(numbers))))
-        cosines = closest_passages(np.frombuffer(vector, np.int8), list(packed.values()))
+        cosines = closest_of(np.frombuffer(vector, np.int8), list(packed.values()))
         return zip(packed, cosines.tolist(), strict=True)
 
     def scrub(self) -> None:

@@ -1,0 +1,62 @@
+"""Looking after the whole store: its key, its backups, and its move to PostgreSQL.
+
+These need the store's own files, so a server offers none of them.
+"""
+
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from soulkeep.errors import Conflict, NotAuthorized, NotFound
+from soulkeep.governance.actors import Role
+from soulkeep.service.access import require_credential
+from soulkeep.service.keep import Keep
+from soulkeep.store import transfer
+from soulkeep.store.checkpoint import Checkpoint
+from soulkeep.store.location import ADDRESS_FILE, DATABASE_FILE
+from soulkeep.store.store import Store
+from soulkeep.store.transfer import Copied as Copied
+
+
+class Rotated(Struct, frozen=True):
+    public_key: str
+    file: Path
+
+
+class Moved(Struct, frozen=True):
+    copied: Copied
+    old_file: Path
+
+
+def rotate_journal_key(keep: Keep) -> Rotated:
+    """What the old key signed still verifies. From here on, nothing that it signs does."""
+    if keep.actor.role is not Role.OPERATOR or keep.is_client:
+        raise NotAuthorized("Only an operator, on the store's machine, can rotate its key.")
+    with keep.store.transaction(write=True) as tx:
+        require_credential(keep, tx)
+        public_key = keep.store.rotate_key(tx, keep.actor, keep.signer, keep.now())
+    keep.store.discard_old_key()
+    return Rotated(public_key, keep.store.keys.file)
+
+
+def back_up(keep: Keep, file: Path) -> Copied:
+    if keep.actor.soul is not None or keep.is_client:
+        raise NotAuthorized("A token is for its own souls, and a backup holds the whole store.")
+    return transfer.back_up(keep.store, file)
+
+
+def restore(home: Path, file: Path, checkpoint: Checkpoint | None = None) -> Copied:
+    return transfer.restore(file, home, checkpoint)
+
+
+def move(home: Path, address: str) -> Moved:
+    """Copy a home's SQLite store to an empty PostgreSQL database, which the home then uses."""
+    if (home / ADDRESS_FILE).exists():
+        raise Conflict(f"The store of {home} is in PostgreSQL already.")
+    if not (home / DATABASE_FILE).exists():
+        raise NotFound(f"{home} holds no SQLite store to move.")
+    store = Store(home, datetime.now(UTC), embedded=True)
+    with closing(store.database):
+        return Moved(transfer.move(store, address), home / DATABASE_FILE)

@@ -1,0 +1,1 @@
+"""Telling owners, in their chat tool, what needs them."""

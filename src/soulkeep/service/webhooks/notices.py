@@ -1,0 +1,76 @@
+"""Which events an owner hears of, and one body that programs, Slack and Discord all read."""
+
+import html
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from soulkeep.governance.proposal import Effect, Gate, Status
+from soulkeep.identity.text import excerpt
+from soulkeep.service.story import tell
+from soulkeep.store.journal import Event
+from soulkeep.store.records import PROPOSALS, SoulRecord
+from soulkeep.store.transaction import Transaction
+
+TYPES = {
+    "proposal.filed": "proposal.waiting",
+    "proposal.reconsidered": "proposal.waiting",
+    "version.rolled_back": "version.rolled_back",
+    "tamper.detected": "tamper.detected",
+}
+"""The type of notice that each action of the journal can give."""
+
+_SUMMARY_CHARACTERS = 600  # Escaped or not, it then fits Discord's limit and Slack's.
+_NO_LINK_PREVIEWS = 1 << 2
+
+
+class Notice(Struct, frozen=True):
+    type: str
+    at: datetime
+    text: str
+    data: dict[str, Any] = {}
+
+    @property
+    def body(self) -> bytes:
+        """An agent wrote part of the text, so it may not format, link or mention anyone."""
+        text = "".join(c for c in self.text if c.isprintable() or c == "\n")
+        standard = {"type": self.type, "timestamp": self.at, "data": self.data}
+        block = {"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}}
+        slack = {
+            "text": html.escape(text, quote=False),
+            "blocks": [block],
+            "mrkdwn": False,
+            "unfurl_links": False,
+            "unfurl_media": False,
+        }
+        discord = {
+            "content": "```\n" + text.replace("`", "'") + "\n```",
+            "allowed_mentions": {"parse": []},
+            "flags": _NO_LINK_PREVIEWS,
+        }
+        return msgspec.json.encode(standard | slack | discord)
+
+
+def is_news(event: Event) -> bool:
+    """A proposal is news when it first waits, and again if it comes to lack only a human."""
+    waits = event.payload.get("status") == Status.PENDING
+    if event.action == "proposal.reconsidered":
+        return waits and event.payload["gates"].get(Effect.WAIT) == [Gate.HUMAN]
+    return waits or event.action != "proposal.filed"
+
+
+def notice_of(tx: Transaction, event: Event, soul: SoulRecord) -> Notice:
+    proposal = tx.get(PROPOSALS, event.correlation) if event.correlation else None
+    summary = excerpt(tell(event, proposal), _SUMMARY_CHARACTERS)
+    command = f"soul show {proposal.id}" if proposal else f"soul audit --entry {event.seq}"
+    data = {
+        **event.payload,
+        "seq": event.seq,
+        "soul": soul.id,
+        "name": soul.name,
+        "proposal": proposal and proposal.id,
+        "summary": summary,
+    }
+    return Notice(TYPES[event.action], event.at, f"{soul.name}: {summary}\nSee: {command}", data)
