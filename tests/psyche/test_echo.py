@@ -47,7 +47,17 @@ def score(text, similar=(), values=()):
     return weigh(text, appraise(text), similar, values).score
 
 
-@pytest.mark.parametrize("text", ["ok", "Hi! Hello, how are you?", "Thanks so much!!", "go on", ""])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ok",
+        "Hi! Hello, how are you?",
+        "Thanks so much!!",
+        "go on",
+        "How are you today? Doing well, thanks for asking! How can I help?",
+        "",
+    ],
+)
 def test_small_talk_is_not_significant(text):
     assert score(text) < THRESHOLD
 
@@ -59,6 +69,7 @@ def test_small_talk_is_not_significant(text):
         "The door code is 4471",
         "I'm devastated!",
         "My dog died",
+        "The meeting moved to Friday",
         "周五上午在图书馆参加读书活动",
         "В пятницу я иду в библиотеку с Анной",
     ],

@@ -25,6 +25,7 @@ STATED = {
     "I'm allergic to nuts, what can I eat?": ["User is allergic to nuts"],
     "Hi, I'm Ana Silva and I live in 東京": ["User's name is Ana Silva", "User lives in 東京"],
     "my name is ana": ["User's name is ana"],
+    "Update: I live in Oslo": ["User lives in Oslo"],
     "Call me Al": ["User's name is Al"],
     "I am 34 years old": ["User's age is 34"],
     "My favourite colour is green": ["User's favorite color is green"],
@@ -71,6 +72,11 @@ def test_a_statement_reads_as_the_claim_that_it_was_made_from(text):
         "I moved to Linux",
         "I moved the file from A to B",
         "I love it",
+        "I used to love tea",
+        "I love seeing them",
+        "Looks like a blast",
+        "Love seeing the garden",
+        "I don't just like tea",
         "I like your idea",
         "I don't hate jazz",
         "I would like tea",
@@ -83,6 +89,7 @@ def test_a_statement_reads_as_the_claim_that_it_was_made_from(text):
         'The form has "Hello. I live in Paris." on it',
         "```\nI live in Paris\n```",
         "> I live in Paris",
+        "Ben: I live in Paris",
     ],
 )
 def test_what_is_not_stated_outright_gives_nothing(text):

@@ -33,6 +33,11 @@ _UNASSERTED = re.compile(
     r"|(?:let's|to) say|for example|(?<!even )if(?! (?:that|it) (?:helps|matters)))\b",
     re.IGNORECASE,
 )
+# A line of a pasted transcript, such as "Ben: I live in Rome".
+_ANOTHERS_LINE = re.compile(
+    r"(?!(?i:user|me|update|correction|note|reminder|remember|fyi|btw|ps|also|fact|news):)"
+    r"[A-Z]\w{0,30}(?: [A-Z]\w{0,30})?: "
+)
 _REPORTING = re.compile(r"(?<!\bI )\b(?:said|says|wrote|writes|thinks?|claims?|wish|hope)\b")
 _CONTRACTIONS = [
     (re.compile(pattern, re.IGNORECASE), expansion)
@@ -68,6 +73,9 @@ _SUBJECT = re.compile(
 _ATTRIBUTE = re.compile(
     r"(?:new |current |first |full )?((?:[a-z-]+ ){0,2}?[a-z-]+) "
     r"(?:(?:has )?changed(?: from .+?)? to|(?=is |are ))(.+)"
+)
+_THIRD_PERSON = re.compile(
+    r"(?:(?:\w+ly|now|also|still|just|never|no longer) )*(?:\w+(?:s|ed)|cannot|quit|left|got|took) "
 )
 _CALL_ME = re.compile(r"(?:you can |just )?call me (.+)", re.IGNORECASE)
 
@@ -113,7 +121,7 @@ class _Sentence:
     def read(self, sentence: str) -> Iterator[tuple[str, list[Claim]]]:
         for pattern, expansion in _CONTRACTIONS:
             sentence = pattern.sub(expansion, sentence)
-        asserted = not _UNASSERTED.search(sentence)
+        asserted = not (_UNASSERTED.search(sentence) or _ANOTHERS_LINE.match(sentence))
         body = " ".join(sentence.replace('"', "").split()).rstrip(".!? ")
         parts = ["", *_JOINT.split(body)]
         for position in range(0, len(parts), 2):
@@ -128,10 +136,12 @@ class _Sentence:
         listing, self._listing = self._listing, None
         if match := _CALL_ME.match(clause):
             return _attribute(self._speaker, "name", values.person(match[1]))
-        if (match := _SUBJECT.match(clause)) and (found := self._about(match)):
-            return found
-        if match and match["self"]:
-            self._subject = ""
+        if match := _SUBJECT.match(clause):
+            before = self._subject, self._single
+            if found := self._about(match):
+                return found
+            # The capital may have been on a verb, or on the next item of a list.
+            self._subject, self._single = ("", True) if match["self"] else before
         if not self._subject:
             return []
         if found := self._predicate(clause):
@@ -161,14 +171,17 @@ class _Sentence:
             return found + self._possession(rest)
         if match["self"] and not relative and (said := read_predicate(rest)).text[:3] == "be ":
             found = _attribute(owner, "name", "" if said.denied else values.person(said.text[3:]))
-        return found + self._predicate(rest)
+        # "Ana likes rain" has a subject, and "Looks like rain" has none.
+        agrees = match["self"] or _THIRD_PERSON.match(rest)
+        return found + (self._predicate(rest) if agrees else [])
 
     def _predicate(self, said: str) -> list[Claim]:
         predicate = read_predicate(said)
         found = []
         for claim, phrasing in claims_of(self._subject, predicate, single=self._single):
             found.append(claim)
-            self._listing = (phrasing, predicate) if phrasing.relation in LISTED else None
+            lists = phrasing.relation in LISTED and claim.value.count(" ") < 3
+            self._listing = (phrasing, predicate) if lists else None
         return found
 
     def _possession(self, said: str) -> list[Claim]:

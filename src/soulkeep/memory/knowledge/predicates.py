@@ -10,6 +10,8 @@ from soulkeep.memory.knowledge.claim import Claim
 from soulkeep.memory.prose import word_set
 
 _DENIALS = word_set("not never no")
+# Neither "I don't just like tea" nor "I used to love tea" says that tea is disliked.
+_HEDGED = re.compile(r"\bnot (?:just|only|always)\b|^used to (?:like|love|enjoy)")
 _AUXILIARIES = {"am": "be", "is": "be", "are": "be", "been": "be", "have": "have", "has": "have"}
 _ADVERBS = word_set(
     """do does longer really now also still currently just recently actually absolutely definitely
@@ -131,7 +133,7 @@ class Predicate(Struct, frozen=True):
 
 def read_predicate(said: str) -> Predicate:
     """Take the auxiliaries, adverbs and denials off the front of what follows a subject."""
-    words = said.split()
+    words = [] if _HEDGED.search(said) else said.split()
     auxiliary, denied = "", False
     if [word.lower() for word in words[:2]] == ["used", "to"]:
         words, denied = ["am" if word == "be" else word for word in words[2:]], True

@@ -14,7 +14,7 @@ MAX_VALUE_WORDS = 12
 _AFTERTHOUGHT = re.compile(
     r" (?:now|nowadays|anymore|any (?:more|longer)|these days|at all|at the moment|a lot|too|either"
     r"|(?:very|so|that) much|as well|again|instead|currently|recently|today|yesterday|though|btw"
-    r"|actually|since|which|who|(?:last|this) (?:week|month|year|\w+day)|\w+ \w+ ago)\b.*",
+    r"|actually|lately|since|which|who|(?:last|this) (?:week|month|year|\w+day)|\w+ \w+ ago)\b.*",
     re.IGNORECASE,
 )
 _PREPOSITION = re.compile(r" (?:as|at|by|for|from|in|near|on|to|with|after|when|where)\b.*")
@@ -23,6 +23,7 @@ _VAGUE = word_set(
     """it this that these those you your yours him her them his their me one ones what how when
     where why who which both all some any everything anything something nothing so such being"""
 )
+_POINTERS = word_set("it this that these those them you your")
 _ARTICLES = word_set("a an")
 
 
@@ -31,7 +32,9 @@ def thing(rest: str) -> str:
     value = _AFTERTHOUGHT.sub("", rest)
     first, second = [*value.split(), "", ""][:2]
     points_back = first.lower() in _VAGUE or (first == "the" and second.islower())
-    return "" if points_back or len(value.split()) > MAX_VALUE_WORDS else value
+    points_back |= not _POINTERS.isdisjoint(value.split()) or first in ("for", "with", "in", "not")
+    is_empty = STOP_WORDS.issuperset(value.split())
+    return "" if points_back or is_empty or len(value.split()) > MAX_VALUE_WORDS else value
 
 
 def proper_name(rest: str) -> str:

@@ -64,7 +64,7 @@ NOT_NAMES = (
     | word_set(
         """user agent everyone everybody someone somebody nobody anyone everything something
         nothing people none neither one many every maybe perhaps now still actually sometimes
-        usually never always however anyway last next first since although"""
+        usually especially never always however anyway last next first since although"""
     )
 )
 # "I am French" gives no name, and "I live in hope" no address.

@@ -10,8 +10,14 @@ from soulkeep.memory.psyche.echo import substance
 
 THRESHOLD = 0.3
 # Any greeting is novel the first time, so novelty counts in full only from this many terms.
-SUBSTANTIAL_TERMS = 4
+SUBSTANTIAL_TERMS = 3
 OVERWHELMING = 0.65
+
+_PLEASANTRIES = frozenset(
+    substance(
+        "today day going ask help assist happy hear let need anything else talk soon continue"
+    )
+)
 
 
 class Significance(Struct, frozen=True):
@@ -32,7 +38,7 @@ def weigh(
     text: str, feeling: SomaticMarker, similar: Iterable[str], values: Iterable[str]
 ) -> Significance:
     """`similar` is what is already remembered that comes closest; `values` are the soul's."""
-    said = set(substance(text))
+    said = set(substance(text)) - _PLEASANTRIES
     if not said:
         return Significance(0, 0, 0, 0)
     known = max((len(said.intersection(substance(other))) for other in similar), default=0)
@@ -41,5 +47,5 @@ def weigh(
         novelty=(1 - known / len(said)) * min(1, len(said) / SUBSTANTIAL_TERMS),
         intensity=(feeling.arousal + abs(feeling.valence)) / 2,
         goal_relevance=min(1, sum(not said.isdisjoint(substance(value)) for value in values) / 2),
-        richness=min(1, len(said) / 20 + specifics / 4),
+        richness=min(1, len(said) / 12 + specifics / 4),
     )

@@ -1,0 +1,121 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from soulkeep.api import Soul, SoulFactory, appraise
+from soulkeep.errors import Ambiguous, BadInput, NotFound, TooLarge
+from soulkeep.identity.blueprint import Blueprint, soul_text, with_setting
+from soulkeep.identity.document import parse
+from soulkeep.service import approvals
+
+pytestmark = pytest.mark.anyio
+
+CONFIG = """\
+name: Aria
+archetype: The Coding Expert
+values: [precision, clarity]
+ocean:
+  openness: 0.8
+communication:
+  warmth: high
+persona: I am Aria, precise and efficient.
+"""
+
+
+@pytest.mark.parametrize("saved", [CONFIG, "\ufeff" + CONFIG.replace("\n", "\r\n")])
+async def test_birth_from_a_config_file(tmp_path, saved):
+    (tmp_path / "soul.yaml").write_bytes(saved.encode())
+    async with await Soul.birth_from_config(tmp_path / "soul.yaml") as soul:
+        who = soul.personality
+        assert (soul.name, who.archetype) == ("Aria", "The Coding Expert")
+        assert who.values == ["precision", "clarity"]
+        assert (who.ocean["openness"], who.ocean["neuroticism"]) == (0.8, 0.5)
+        assert who.communication["warmth"] == "high"
+        assert "precise and efficient" in soul.to_system_prompt()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"ocean": {"openness": 8}}, "ocean.openness"),
+        ({"ocean": {"opennes": 0.5}}, "opennes"),
+        ({"values": "precision"}, "values"),
+        ({"biorhythms": {"chronotype": "owl"}}, "chronotype"),
+        ({"operator": "nobody"}, "no operator"),
+        ({"embedder": "nonesuch"}, "nonesuch"),
+    ],
+)
+async def test_a_bad_birth_names_its_cause_and_makes_no_soul(arguments, cause):
+    with pytest.raises(BadInput, match=cause):
+        await Soul.birth("Aria", **arguments)
+    with pytest.raises(NotFound):
+        await Soul.awaken("Aria")
+
+
+async def test_every_birth_is_a_new_soul(soul):
+    await soul.remember("The first Aria's memory")
+    async with await Soul.birth("Aria") as twin:
+        assert (twin.id != soul.id, twin.memory_count) == (True, 0)
+    with pytest.raises(Ambiguous):
+        await Soul.awaken("Aria")
+
+
+async def test_a_new_persona_waits_for_the_operator(operator, clock):
+    async with await Soul.birth("Aria", operator="owner", clock=clock) as soul:
+        persona, human = await soul.edit_core_memory(persona="I am: a tutor.", human="Likes tea")
+        assert (persona.status, human.status) == ("pending", "applied")
+        assert soul.get_core_memory().persona == "I am Aria."
+        approvals.approve(operator, persona.id)
+        core = soul.get_core_memory()
+        assert (core.persona, core.human) == ("I am: a tutor.", "Likes tea")
+
+
+async def test_a_soul_in_prose_awakens_from_its_folder(adopt, clock):
+    async with await Soul.awaken(adopt() / ".soul", clock=clock) as soul:
+        assert "You are Wren" in soul.get_core_memory().persona
+        (answer,) = await soul.edit_core_memory(persona="Wren is patient.")
+        assert (answer.status, answer.layer) == ("pending", "identity")
+
+
+PRINTABLE = st.text(st.characters(categories=["L", "N", "P", "S", "Zs"], include_characters="\n"))
+
+
+@given(PRINTABLE.filter(str.strip), PRINTABLE.filter(str.strip))
+def test_any_persona_stays_text_inside_the_soul_file(first, second):
+    document = parse("SOUL.md", soul_text(Blueprint(name="Aria", persona=f"{first}\n---\nx: 1")))
+    assert document.profile.identity["persona"] == f"{first}\n---\nx: 1"
+    edited = parse("SOUL.md", with_setting(document, ("identity", "persona"), second)).profile
+    assert edited.identity == {"name": "Aria", "persona": second}
+    assert edited.traits == document.profile.traits
+
+
+async def test_feeling_is_stored_and_checked(soul):
+    soul.feel(mood="curious", energy=-30)
+    assert (soul.state.mood, soul.state.energy) == ("curious", 70)
+    with pytest.raises(BadInput, match="mood"):
+        soul.feel(mood="smug")
+
+
+async def test_a_compacted_window_expands_to_the_originals(soul):
+    context = soul.context("support")
+    texts = [f"Message {n} is about order {n * 7} and its delivery." for n in range(1, 61)]
+    for text in texts:
+        await context.ingest("user", text)
+    window = await context.assemble(200)
+    assert window.tokens <= 200
+    assert [m.content for node in window.nodes for m in await context.expand(node.id)] == texts
+    assert [message.number for message in await context.grep("ORDER 70 ")] == [10]
+    assert (await soul.context("another").assemble()).nodes == []
+
+
+async def test_the_factory_makes_souls_from_templates():
+    assert "coder" in map(str.lower, SoulFactory.list_templates())
+    for soul in await SoulFactory.batch_spawn("coder", 2, prefix="dev"):
+        async with soul:
+            assert soul.name in ("dev-1", "dev-2")
+            assert soul.name in soul.to_system_prompt()
+
+
+def test_appraise_refuses_what_is_too_large():
+    with pytest.raises(TooLarge):
+        appraise("x" * 100_001)
