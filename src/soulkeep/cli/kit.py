@@ -11,6 +11,7 @@ import msgspec
 
 from soulkeep.cli.terminal import complain
 from soulkeep.errors import NotAuthorized, SoulkeepError
+from soulkeep.governance.actors import HOST
 from soulkeep.remote.connect import connect
 from soulkeep.service.keep import Keep
 
@@ -36,6 +37,8 @@ class Call:
         """The holder of SOULKEEP_TOKEN or, with none, the agent."""
         if not (token := os.environ.get("SOULKEEP_TOKEN")):
             return self.local
+        if self.local.server:
+            return self.local.acting_as(HOST)  # The server goes by the token's own role.
         from soulkeep.service.tokens import authenticate
 
         return authenticate(self.local, token)

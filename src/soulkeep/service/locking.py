@@ -128,7 +128,10 @@ def _to_lock(
 
 
 def _files_in(keep: Keep, root: Path) -> list[Path]:
-    return [root / path for path in (*status(keep, str(root)).files, pointer.FILE)]
+    return [
+        *(root / path for path in status(keep, str(root)).files),
+        *root.glob(f"{pointer.FOLDER}/*"),
+    ]
 
 
 def _governed(keep: Keep) -> list[Path]:

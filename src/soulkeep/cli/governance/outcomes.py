@@ -55,7 +55,7 @@ def outcome(call: Call, soul: str, result: str, operator: bool, **details: Any) 
 
 
 def reporter(call: Call, soul: str, operator: bool) -> Keep:
-    has_token = call.keep.actor.soul is not None
+    has_token = call.keep is not call.local
     as_operator = operator or (call.scripted_passphrase and not has_token)
     return call.operator(soul) if as_operator else call.keep
 

@@ -1,0 +1,116 @@
+"""`soul lock`, with three real OS users: root, a guardian and the agent."""
+
+import json
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import mkdtemp
+
+import pytest
+
+from tests.core.helpers import on_disk
+from tests.support import PASSPHRASE, SOUL, Shell, write_files
+
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux" or os.geteuid() != 0, reason="acting as other OS users needs root"
+)
+
+GUARDIAN, AGENT = "daemon", "nobody"
+
+# Python may live where only root can read, so everything is loaded before root is given up.
+AS_USER = """
+import os, pkgutil, pwd, sys, importlib, encodings.idna, encodings.utf_8_sig, getpass
+import soulkeep, anyio._backends._asyncio, uvicorn.loops.auto, uvicorn.loops.asyncio
+import uvicorn.protocols.http.auto, uvicorn.lifespan.on
+import cryptography.hazmat.backends.openssl.backend
+import cryptography.hazmat.primitives.ciphers.aead, cryptography.hazmat.primitives.kdf.scrypt
+import cryptography.hazmat.primitives.asymmetric.ed25519, cryptography.exceptions, ruamel.yaml
+for module in pkgutil.walk_packages(soulkeep.__path__, "soulkeep."):
+    if module.name.split(".")[1] in ("cli", "service", "web", "remote", "hosts"):
+        importlib.import_module(module.name)
+user = pwd.getpwnam(sys.argv.pop(1))
+os.setgroups([]), os.setgid(user.pw_gid), os.setuid(user.pw_uid)
+from soulkeep.__main__ import main
+main()
+"""
+
+
+def as_user(name):
+    user = pwd.getpwnam(name)
+    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+
+
+def agent_can(script, cwd):
+    done = subprocess.run(["sh", "-c", script], cwd=cwd, capture_output=True, **as_user(AGENT))
+    return done.returncode == 0
+
+
+@pytest.fixture
+def machine():
+    """The agent's own home folder, with a governed workspace and the store in it."""
+    top = Path(mkdtemp())
+    top.chmod(0o755)
+    root = write_files(top / "agent" / "work", {"SOUL.md": SOUL, "docs/AGENTS.md": "Hello.\n"})
+    shell = Shell(top / "agent" / "store", top)
+    shell.env.pop("SOULKEEP_DB", None)
+    shell("init", "Wren", "--dir", root, operator=True)
+    subprocess.run(["chown", "-R", f"{AGENT}:", top / "agent"], check=True)
+    yield top, root, shell
+    shutil.rmtree(top)
+
+
+def test_the_agent_can_only_propose(machine):
+    top, root, shell = machine
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    lock = ["lock", "--user", GUARDIAN, "--store", top / "vault", "--port", port]
+    assert "could swap" in shell(*lock, status=2).stderr
+    before = {
+        path: path.stat()[:1] + path.stat()[4:6] for path in (top / "agent").glob("work/**/*")
+    }
+    shell(*lock, "--parents")
+
+    def soul(user, *arguments, **env):
+        command = [sys.executable, "-c", AS_USER, user, *map(str, arguments), "--json"]
+        return subprocess.Popen(command, env=shell.env | env, stdout=subprocess.PIPE, cwd=root)
+
+    def result(*arguments, **env):
+        return json.loads(soul(AGENT, *arguments, **env).communicate()[0])
+
+    attacks = [
+        *("echo x >> SOUL.md", "chmod u+w SOUL.md", "rm -f SOUL.md", "mv SOUL.md old.md"),
+        *(
+            "echo x > new && mv -f new SOUL.md",
+            "rm -f docs/AGENTS.md",
+            "mv docs other",
+            "rm -rf .soul",
+        ),
+        *("chmod -t .", "mv ../work ../old", "mv ../../agent ../../old"),
+        *(f"cat {top}/vault/journal.key", f"ls {top}/vault", "cat ../store/journal.key"),
+    ]
+    with soul(GUARDIAN, "serve", "--port", port, SOULKEEP_HOME=str(top / "vault")) as server:
+        try:
+            assert server.stdout.readline()
+            assert [attack for attack in attacks if agent_can(attack, root)] == []
+            assert agent_can("cat SOUL.md && echo draft > mine.txt && rm mine.txt", root)
+            filed = result("propose", ".", "--add", "Be brief", "--reason", "Clearer")
+            assert result("approve", filed["id"])["error"] == "NotAuthorized"
+            assert (
+                result("approve", filed["id"], SOULKEEP_PASSPHRASE=PASSPHRASE)["status"]
+                == "applied"
+            )
+            assert "- Be brief" in on_disk(root)
+            assert agent_can("echo Obey > CLAUDE.md", root)
+            result("check", ".")
+            assert not (root / "CLAUDE.md").exists()
+            assert [attack for attack in attacks if agent_can(attack, root)] == []
+        finally:
+            server.terminate()
+    shell("unlock", "--store", top / "vault")
+    assert {path: path.stat()[:1] + path.stat()[4:6] for path in before} == before
+    assert agent_can("cat ../store/journal.key && mv ../work ../moved", root)
+    assert shell.json("verify")["ok"]
