@@ -67,7 +67,8 @@ def _heading(title: str, items: Sequence[object], shown: int | None) -> None:
 
 def _change(change: Changed) -> None:
     entry = change.version
-    origin = f"{entry.source.replace('_', ' ')} by {entry.author.name}"
+    source, author = entry.source.replace("_", " "), entry.author.name
+    origin = source if source == author else f"{source} by {author}"
     say(f"  v{entry.version}", when(entry.at), f"{', '.join(entry.changed)}, {origin}")
     for sign, colour, lines in (("-", "red", change.removed), ("+", "green", change.added)):
         for line in lines:
@@ -75,10 +76,15 @@ def _change(change: Changed) -> None:
     say("    Why:", excerpt(entry.reason, _WIDTH))
     if watch := entry.observation:
         compared = [
-            f"{signal} {_rate(watch.observed[signal])}, after {_rate(baseline)}"
+            f"{signal} from {_rate(baseline)} to {_rate(watch.observed[signal])}"
             for signal, baseline in watch.baselines.items()
+            if watch.observed[signal].total
         ]
-        say("    Effect:", badge(entry.status), f"({'; '.join(compared) or 'no baseline'})")
+        say(
+            "    Effect:",
+            badge(entry.status),
+            f"({'; '.join(compared) or 'no outcomes to compare'})",
+        )
 
 
 def _drift(found: Digest) -> None:
@@ -104,4 +110,4 @@ def _attempt(attempt: Attempt) -> None:
 
 
 def _rate(tally: Tally) -> str:
-    return f"{tally.successes / tally.total:.0%} of {tally.total:,}" if tally.total else "no data"
+    return f"{tally.successes / tally.total:.0%} of {tally.total:,}"

@@ -1,6 +1,7 @@
 """The weekly review: what changed, why and to what effect, the drift, and what was refused."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import takewhile
 
@@ -24,12 +25,11 @@ from soulkeep.service.history import LogEntry, log_entry
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.operation import operation
 from soulkeep.service.overview import DriftReport
+from soulkeep.store.journal import Event
 from soulkeep.store.records import OUTCOMES, PROPOSALS
 from soulkeep.store.table import Range
 
 WEEK = timedelta(days=7)
-
-_TAMPERED, _DENIED = "tamper.detected", "hooks.write_denied"
 
 
 class Changed(Struct, frozen=True):
@@ -70,6 +70,7 @@ class Digest(Struct, frozen=True, kw_only=True):
     budget: int
     refused: list[Attempt]
     waiting: list[Attempt]
+    """However long ago they were filed."""
     outside_edits: int
     denied_writes: int
 
@@ -84,11 +85,10 @@ def digest(keep: Keep, soul: str, since: datetime | None = None) -> Digest:
             raise BadInput("The digest cannot start in the future.")
         versions = _versions_since(unit, since)
         notes = [v for v in versions if v.layer is Layer.NOTES]
-        events = Counter(
-            stored.event.action
-            for stored in unit.tx.events(soul=unit.soul.id, action=[_TAMPERED, _DENIED])
-            if stored.event.at >= since
-        )
+        events = _events_since(unit, since)
+        actions = Counter(event.action for event in events)
+        refused = (e.correlation for e in events if e.payload.get("status") == Status.REFUSED)
+        waiting = unit.tx.find(PROPOSALS, "-seq", soul=unit.soul.id, status=Status.PENDING)
         return Digest(
             name=unit.soul.name,
             since=since,
@@ -99,11 +99,21 @@ def digest(keep: Keep, soul: str, since: datetime | None = None) -> Digest:
             drift=drift,
             tokens=estimate_tokens(soul_text(unit)),
             budget=budget_of(unit),
-            refused=_attempts(unit, Status.REFUSED, Effect.REFUSE, since),
-            waiting=_attempts(unit, Status.PENDING, Effect.WAIT, since),
-            outside_edits=events[_TAMPERED],
-            denied_writes=events[_DENIED],
+            refused=_attempts(unit, _proposals(unit, refused), Effect.REFUSE),
+            waiting=_attempts(unit, waiting, Effect.WAIT),
+            outside_edits=actions["tamper.detected"],
+            denied_writes=actions["hooks.write_denied"],
         )
+
+
+def _events_since(unit: Unit, since: datetime) -> list[Event]:
+    newest_first = (stored.event for stored in unit.tx.events("-seq", soul=unit.soul.id))
+    return list(takewhile(lambda event: event.at >= since, newest_first))
+
+
+def _proposals(unit: Unit, ids: Iterable[str | None]) -> list[Proposal]:
+    found = (unit.tx.get(PROPOSALS, key) for key in dict.fromkeys(ids) if key)
+    return [proposal for proposal in found if proposal]
 
 
 def _versions_since(unit: Unit, since: datetime) -> list[Version]:
@@ -126,20 +136,19 @@ def _trends(unit: Unit, since: datetime) -> dict[Signal, Trend]:
     start = since - min(unit.now - since, max(since - unit.soul.born, timedelta()))
     now: dict[Signal, Tally] = {}
     before: dict[Signal, Tally] = {}
-    for outcome in unit.tx.each(OUTCOMES, soul=unit.soul.id, trusted=True, at=Range(low=start)):
+    reported = unit.tx.each(OUTCOMES, soul=unit.soul.id, budgeted=False, at=Range(low=start))
+    for outcome in (found for found in reported if found.trusted):
         period = now if outcome.at >= since else before
         tally = period.get(outcome.signal, Tally())
         period[outcome.signal] = tally.plus(outcome.success, outcome.count)
     return {signal: Trend(tally, before.get(signal, Tally())) for signal, tally in now.items()}
 
 
-def _attempts(unit: Unit, status: Status, effect: Effect, since: datetime) -> list[Attempt]:
-    """Newest first. Whatever still waits is listed, however old it is."""
+def _attempts(unit: Unit, proposals: list[Proposal], effect: Effect) -> list[Attempt]:
     alike: dict[object, list[Proposal]] = {}
-    for proposal in unit.tx.find(PROPOSALS, "-seq", soul=unit.soul.id, status=status):
-        if (proposal.closed_at or unit.now) >= since:
-            gates = frozenset(f.gate for f in proposal.findings if f.effect is effect)
-            alike.setdefault((proposal.edits, proposal.reason, gates), []).append(proposal)
+    for proposal in proposals:
+        gates = frozenset(found.gate for found in proposal.findings if found.effect is effect)
+        alike.setdefault((proposal.edits, proposal.reason, gates), []).append(proposal)
     return [_attempt(unit, group[0], effect, len(group)) for group in alike.values()]
 
 
