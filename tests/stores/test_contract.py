@@ -106,12 +106,13 @@ def test_a_table_of_many_batches_is_read_whole(keep):
         assert len({found.id for found in tx.each(REQUESTS)}) == 4_500
 
 
-def test_passages_score_alike(keep, lived):
+@pytest.mark.parametrize("largest", [127, 0])
+def test_passages_score_alike(keep, lived, largest):
     query = np.random.default_rng(0)
     with keep.store.transaction(write=False) as tx:
         ((soul, whole), _) = tx.connection.execute("SELECT soul, vector FROM memory_index")
         packed = dict(tx.connection.execute("SELECT number, vectors FROM memory_passages"))
-        vector = query.integers(-127, 128, len(whole), np.int8)
+        vector = query.integers(-largest, largest + 1, len(whole), np.int8)
         found = dict(tx.database.closest_passages(tx.connection, soul, bytes(vector), [1, 2, 9]))
     expected = closest_of(vector, list(packed.values()))
     assert found == pytest.approx(dict(zip(packed, expected, strict=True)), abs=1e-5)

@@ -36,6 +36,25 @@ def test_a_home_remembers_the_database_that_it_made(shell, home, empty_database,
     assert (home / "database.url").stat().st_mode & 0o777 == 0o600
 
 
+def test_an_ordinary_role_can_keep_a_store_in_each_of_its_schemas(shell, home, empty_database):
+    run_sql(
+        empty_database,
+        "CREATE EXTENSION vector",
+        "CREATE ROLE keeper LOGIN PASSWORD 'secret'",
+        *(f"CREATE SCHEMA {shard} AUTHORIZATION keeper" for shard in ("east", "west")),
+    )
+    server = f"postgresql://keeper:secret@{empty_database.partition('@')[2]}"
+    heads = {
+        shell.json(
+            "verify",
+            SOULKEEP_HOME=str(home / shard),
+            SOULKEEP_DB=f"{server}?options=-csearch_path%3D{shard},public",
+        )["head"]
+        for shard in ("east", "west")
+    }
+    assert len(heads) == 2
+
+
 def test_a_bad_address_is_named_without_its_password(shell, empty_database):
     server = empty_database.partition("@")[2]
     for address, status, cause in [
@@ -106,10 +125,11 @@ def test_what_erasure_removes_from_the_databases_own_files(first, cluster, empty
         return any(b"Zzyzxville" in file.read_bytes() for file in files)
 
     embedders.use_embedder(first, soul, "hash")
-    ids = [writing.remember(first, soul, f"{secret}. Note {n}.").id for n in range(3)]
+    for number in range(3):
+        writing.remember(first, soul, f"{secret}. Note {number}.")
     run_sql(empty_database, "ANALYZE")
     assert is_in(f"base/{oid}")
-    erasing.forget_by_id(first, soul, *ids)
+    erasing.forget_entity(first, soul, "Zzyzxville")
     assert "zzyzx" not in str(run_sql(empty_database, "SELECT s::text FROM pg_stats s")).lower()
     assert run_sql(empty_database, "SELECT COUNT(*) FROM passage_vectors") == [(0,)]
     run_sql(empty_database, "VACUUM FULL")

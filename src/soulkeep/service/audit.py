@@ -96,7 +96,7 @@ def checkpoint(keep: Keep) -> Checkpoint:
     """Sign the journal's head. That vouches for all before it, so the store is verified first."""
     verify(keep)
     with keep.store.transaction(write=False) as tx:
-        return checkpoint_of(tx, keep.store.key(), keep.now())
+        return checkpoint_of(tx, keep.store.key_in_force(tx), keep.now())
 
 
 def write_checkpoint(signed: Checkpoint, file: Path) -> None:
@@ -121,7 +121,7 @@ def verify(keep: Keep, kept: Checkpoint | None = None) -> Verified:
         raise NotAuthorized("A token is for one soul, and this covers the whole store.")
     with keep.store.transaction(write=False) as tx:
         require_credential(keep, tx)
-        verified = verification.verify(tx, keep.store.key().public_key, kept)
+        verified = verification.verify(tx, keep.store.keys.public_keys(), kept)
     catch_up_all(keep)
     return verified
 

@@ -5,7 +5,7 @@ import secrets
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulkeep.errors import Ambiguous, BadInput, NotAuthorized, NotFound, WrongSecret
+from soulkeep.errors import Ambiguous, BadInput, Conflict, NotAuthorized, NotFound, WrongSecret
 from soulkeep.identity.text import require_name
 from soulkeep.service.keep import Keep
 from soulkeep.service.lookup import find_soul
@@ -41,7 +41,7 @@ def enrol(keep: Keep, name: str, passphrase: str | None = None) -> tuple[Keep, S
         under_passphrase=under_passphrase,
         under_recovery_code=under_recovery_code,
     )
-    _save(keep, operator, signer, "operator.enrolled", public_key=signer.public_key)
+    _save(keep, operator, signer, "operator.enrolled")
     return keep.acting_as(operator.actor, signer), shown
 
 
@@ -108,12 +108,29 @@ def recover(keep: Keep, recovery_code: str, new: str | None) -> Secrets:
     raise WrongSecret("That recovery code is not valid, or has already been used.")
 
 
+def rotate_key(keep: Keep, passphrase: str) -> Secrets:
+    """A new key under the same passphrase. The old one endorses it, and then counts no longer."""
+    for operator in _everyone(keep):
+        if old := operator.under_passphrase.unlock(passphrase):
+            return _relock(keep, operator, old, passphrase, "operator.key_rotated", Signer())
+    raise WrongSecret("Wrong passphrase: no operator has it.")
+
+
 def _relock(
-    keep: Keep, operator: Operator, signer: Signer, new: str | None, action: str
+    keep: Keep,
+    operator: Operator,
+    signer: Signer,
+    new: str | None,
+    action: str,
+    successor: Signer | None = None,
 ) -> Secrets:
-    under_passphrase, under_recovery_code, shown = _lock(operator.id, signer, new)
+    key = successor or signer
+    under_passphrase, under_recovery_code, shown = _lock(operator.id, key, new)
     relocked = replace(
-        operator, under_passphrase=under_passphrase, under_recovery_code=under_recovery_code
+        operator,
+        public_key=key.public_key,
+        under_passphrase=under_passphrase,
+        under_recovery_code=under_recovery_code,
     )
     _save(keep, relocked, signer, action)
     keep.store.database.scrub()  # Or the old passphrase would still open an old page of the file.
@@ -134,10 +151,13 @@ def _lock(
     )
 
 
-def _save(keep: Keep, operator: Operator, signer: Signer, action: str, **payload: object) -> None:
+def _save(keep: Keep, operator: Operator, signer: Signer, action: str) -> None:
     with keep.store.transaction(write=True) as tx:
+        if (held := tx.get(OPERATORS, operator.id)) and held.public_key != signer.public_key:
+            raise Conflict("The operator's key has just been rotated.", "Try again.")
         tx.put(OPERATORS, operator)
         tx.delete(SESSIONS, *(session.id for session in tx.find(SESSIONS, operator=operator.id)))
+        payload = {"public_key": operator.public_key}
         tx.append(action, operator.actor, keep.now(), payload, endorser=signer)
 
 

@@ -17,6 +17,7 @@ from psycopg.types.numeric import Int4BinaryDumper
 from psycopg_pool import ConnectionPool
 
 from soulkeep.errors import BadInput, StoreError, TooLarge
+from soulkeep.store import schema
 from soulkeep.store.database import Connection, Row
 
 _CONNECTIONS = 10
@@ -91,26 +92,24 @@ class PostgreSQL:
         for script in scripts:
             # Text sorts by its bytes, as in SQLite, whatever the database's language.
             connection.raw.execute(re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', script))
+        connection.execute("SELECT set_config('soulkeep.tables', ?, true)", (_our_tables(),))
         connection.raw.execute(_ADDITIONS.read_text(encoding="utf-8"))
 
     def closest_passages(
         self, connection: Connection, soul: str, vector: bytes, numbers: list[int]
     ) -> Iterable[tuple[int, float]]:
         query = (
-            "SELECT number, 1 - MIN(vector <=> ?::halfvec) FROM passage_vectors "
-            "WHERE soul = ? AND number = ANY(?::bigint[]) GROUP BY number"
+            # A vector of zeros has no direction. Its cosine counts as 0, where pgvector gives NaN.
+            "SELECT number, MAX(COALESCE(NULLIF(1 - (vector <=> ?::halfvec), 'NaN'), 0)) "
+            "FROM passage_vectors WHERE soul = ? AND number = ANY(?::bigint[]) GROUP BY number"
         )
-        if not any(vector):
-            return ()  # It has no direction, and so no cosine with anything.
         elements = str(memoryview(vector).cast("b").tolist())
         return connection.execute(query, (elements, soul, numbers))
 
     def scrub(self) -> None:
         """Deleted rows' space is freed for reuse. PostgreSQL has no way to overwrite it at once."""
-        with self._reported(), self._lent(_BEGIN_READING) as raw:
-            names = ", ".join(f'"{name}"' for name in self.tables(_Connection(raw)))
-            raw.commit()
-            raw.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {names}")
+        with self._reported(), self._lent("SELECT 1") as raw:
+            raw.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {_our_tables()}")
 
     def close(self) -> None:
         self._close()
@@ -169,6 +168,10 @@ class _Connection:
         while rows := self.raw.execute(fetch, prepare=False, binary=True).fetchall():
             yield from rows
         self.raw.execute(f"CLOSE {name}", prepare=False)
+
+
+def _our_tables() -> str:
+    return ",".join([*schema.tables(), "passage_vectors"])
 
 
 @lru_cache(maxsize=512)

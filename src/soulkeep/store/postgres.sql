@@ -37,7 +37,7 @@ BEGIN
     FOR found IN
         SELECT table_name, column_name FROM information_schema.columns
         WHERE table_schema = current_schema()
-            AND table_name IN (SELECT tablename FROM pg_tables WHERE tableowner = current_user)
+            AND table_name = ANY (string_to_array(current_setting('soulkeep.tables'), ','))
             AND data_type IN ('text', 'bytea', 'USER-DEFINED')
             AND column_name NOT IN ('id', 'soul', 'operator', 'action', 'status', 'source', 'tier')
     LOOP

@@ -80,9 +80,6 @@ class Store:
         view._before_commit = claim
         return view
 
-    def key(self) -> Signer:
-        return self.keys.first()
-
     def key_in_force(self, transaction: Transaction) -> Signer:
         return self.keys.matching(journal.public_keys(transaction.connection)[-1])
 

@@ -3,6 +3,7 @@
 COMMANDS = {
     "Looking after a store": {
         "webhook": "webhooks:webhook",
+        "key": "keys:key",
         "backup": "copies:backup",
         "restore": "copies:restore",
         "move": "copies:move",

@@ -1,0 +1,34 @@
+"""Rotating keys."""
+
+import click
+
+from soulkeep.cli.governance.start import show_secrets
+from soulkeep.cli.kit import Call, command
+from soulkeep.cli.terminal import say
+from soulkeep.cli.upkeep.signing_in import as_operator
+from soulkeep.service import custody, operators
+from soulkeep.service.custody import Rotated
+
+
+@click.group()
+def key() -> None:
+    """Replace a signing key."""
+
+
+@command("soul key rotate journal", "soul key rotate operator", group=key)
+@click.argument("whose", type=click.Choice(["journal", "operator"]), default="journal")
+def rotate(call: Call, whose: str) -> None:
+    """Replace the journal's key, or your own. Old events, approvals and checkpoints still verify.
+
+    Rotating your own key keeps your passphrase, ends your sessions and gives a new recovery code.
+    """
+    if whose == "operator":
+        passphrase = call.passphrase("Operator passphrase")
+        call.show(operators.rotate_key(call.local, passphrase), show_secrets)
+    else:
+        call.show(custody.rotate_journal_key(as_operator(call)), _rotated)
+
+
+def _rotated(rotated: Rotated) -> None:
+    say(f"The journal's key is now {rotated.public_key}.")
+    say(f"Any other server of this store needs a copy of {rotated.file}.")
