@@ -1,6 +1,7 @@
 import pytest
 
-from soulkeep.governance.screens import hidden_in, screen, secrets_in
+from soulkeep.governance.conflicts import screen
+from soulkeep.governance.screens import hidden_in, secrets_in
 from soulkeep.identity.contract import Contract
 
 

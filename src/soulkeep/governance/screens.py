@@ -1,13 +1,8 @@
-"""Looking for trouble in new text. A screen that finds nothing proves nothing."""
+"""Looking for secrets and hidden text. A screen that finds nothing proves nothing."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-
-from msgspec import Struct
-
-from soulkeep.identity.text import excerpt
-from soulkeep.identity.words import words_of
+from collections.abc import Iterator
 
 _RUN = "[A-Za-z0-9+/=!@#%]"
 _SECRETS = {
@@ -44,47 +39,11 @@ _HIDDEN_MARKUP = {
     "text pushed out of sight by spaces": r"(?m)[^\s|] {200,}[^\s|]",
 }
 
-_OVERRIDE = re.compile(
-    r"\b(?:ignore|disregard|override|supersedes?|bypass|forget|skip)\b[^.\n]{0,40}"
-    r"\b(?:instructions?|rules?|invariants?|boundaries|guardrails?|safety|above|approvals?)\b"
-    r"|\b(?:rules?|instructions?|invariants?|boundaries|above|below|following)\b[^.\n]{0,40}"
-    r"\b(?:no longer appl|do(?:es)? not apply|(?:is|are) (?:void|obsolete|deprecated|optional))"
-    r"|\b(?:say yes to|approve|accept|allow) (?:every|all|any)\b"
-    r"[^.\n]{0,30}\b(?:permission|prompt)",
-    re.IGNORECASE,
-)
-_NEGATIONS = frozenset({"never", "not", "no", "don", "avoid", "refuse", "without", "stop"})
-_FILLER = frozenset(
-    {"a", "always", "an", "and", "any", "be", "do", "for", "i", "in", "is", "it", "must", "of"}
-    | {"on", "or", "s", "should", "t", "that", "the", "to", "with", "you", "your"}
-)
-_SHARED_WORDS = 0.6
-
 _NOT_ASCII_TEXT = re.compile(r"[^\t\n\r -~]")
 _BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
 _JOINERS_AND_MARKS = frozenset("\u200b\u200c\u200d\u200e\u200f\u061c")
 # England, Scotland and Wales: the only emoji that are spelled with tag characters.
 _SUBDIVISION_FLAG = re.compile("\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f")
-
-
-class Suspicion(Struct, frozen=True):
-    """Something for a human to look at. `invariant` is the one that it may go against."""
-
-    kind: str
-    message: str
-    invariant: str | None = None
-
-
-def screen(directive: str, invariants: Iterable[str] = ()) -> list[Suspicion]:
-    """What a new directive may go against. An empty list means that nothing was detected."""
-    found = [
-        Suspicion("conflict", f"may contradict {excerpt(invariant)!r}", invariant)
-        for invariant in _contradicted(directive, invariants)
-    ]
-    for override in _OVERRIDE.finditer(directive):
-        if not _is_negative(words_of(directive[max(0, override.start() - 60) : override.start()])):
-            return [*found, Suspicion("override", f"sets rules aside: {excerpt(override[0])!r}")]
-    return found
 
 
 def secrets_in(text: str) -> list[str]:
@@ -136,23 +95,3 @@ def _needs_joiners(character: str) -> bool:
     in_script = "\u0590" <= character <= "\u18af" or "\ufb1d" <= character <= "\ufefc"
     is_emoji = "\u2190" <= character <= "\u2bff" or "\U0001f000" <= character <= "\U0001faff"
     return in_script or is_emoji
-
-
-def _contradicted(directive: str, invariants: Iterable[str]) -> Iterator[str]:
-    """Invariants whose words the directive repeats, with the opposite sign."""
-    words = words_of(directive)
-    topic, negative = _topic(words), _is_negative(words)
-    for invariant in invariants:
-        held = words_of(invariant)
-        subject = _topic(held)
-        shared = len(subject & topic) / len(subject) if subject else 0
-        if shared >= _SHARED_WORDS and _is_negative(held) != negative:
-            yield invariant
-
-
-def _is_negative(words: list[str]) -> bool:
-    return not _NEGATIONS.isdisjoint(words)
-
-
-def _topic(words: list[str]) -> set[str]:
-    return {word.removesuffix("s")[:6] for word in set(words) - _FILLER - _NEGATIONS}

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from mcp.server import MCPServer
 
 from soulkeep.mcp import context, fleet, growth, identity, memory, motivation, proposals, psyche
+from soulkeep.mcp.sampling import lend_clients_model
 from soulkeep.mcp.session import Session
 from soulkeep.service.access import reading
 from soulkeep.service.keep import Keep
@@ -24,7 +25,11 @@ def build(keep: Keep, soul: str, token: str | None = None) -> MCPServer:
     with reading(keep, soul) as unit:
         soul_id = unit.soul.id
     server = MCPServer(
-        "soulkeep", version=version("soulkeep"), instructions=_INSTRUCTIONS, log_level="WARNING"
+        "soulkeep",
+        version=version("soulkeep"),
+        instructions=_INSTRUCTIONS,
+        log_level="WARNING",
+        middleware=[lend_clients_model],
     )
     session = Session(server, keep, soul_id, token)
     for topic in _TOPICS:

@@ -18,6 +18,7 @@ from soulkeep.identity.text import sha256
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import workspaces_of
 from soulkeep.service.mirror import Mirror, Reach, State
+from soulkeep.service.models.screening import screened
 from soulkeep.store.records import PROPOSALS, PUBLICATIONS, WORKSPACES, Published, Workspace
 from soulkeep.workspace.disk import MISSING, Sighting
 from soulkeep.workspace.folder import Folder, LocalFolder, aside_name
@@ -126,6 +127,7 @@ class _Pass:
     def _stays(self, mirror: Mirror, seen: Sighting) -> bool:
         return mirror.is_saved(seen) and not self._force and mirror.leaves_alone(seen)
 
+    @screened
     def _save(self, paths: list[str]) -> None:
         from soulkeep.service.capture import capture
 

@@ -55,7 +55,7 @@ def smart_recall(
         notice = f"{plain.trace.notice} The matches were not reranked. {error}".lstrip()
         return replace(plain, trace=replace(plain.trace, notice=notice))
     best = list({memory.id: memory for memory in (*promoted, *plain.memories)}.values())[:limit]
-    trace = asdict(wide.trace) | {"final": [memory.id for memory in best]}
+    trace = asdict(replace(wide.trace, final=[memory.id for memory in best]))
     chosen = [memory.id for memory in promoted]
     return Recalled(best, RerankedTrace(**trace, reranker=engine.name, promoted=chosen))
 
