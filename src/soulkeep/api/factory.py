@@ -5,9 +5,9 @@ from typing import Unpack
 
 from soulkeep.api.soul import Options, Soul
 from soulkeep.errors import BadInput
+from soulkeep.remote.connect import connect
 from soulkeep.service import templates
 from soulkeep.service.blueprints import MAX_FLEET
-from soulkeep.service.keep import Keep
 from soulkeep.service.psyche.birth import birth_from_template
 
 
@@ -16,7 +16,7 @@ class SoulFactory:
 
     @staticmethod
     def list_templates() -> list[str]:
-        with closing(Keep()) as keep:
+        with closing(connect()) as keep:
             return [template.name for template in templates.templates(keep)]
 
     @staticmethod

@@ -18,6 +18,7 @@ from soulkeep.governance.actors import HOST
 from soulkeep.identity.prompt.budget import DEFAULT_TOKENS, Budget
 from soulkeep.memory.embedding import EmbeddingProvider
 from soulkeep.memory.recall.strategy import SearchStrategy
+from soulkeep.remote.connect import connect
 from soulkeep.service import outcomes, prompts
 from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Clock, Keep
@@ -95,7 +96,9 @@ class Soul(Remembering, Experiencing, Motivated, Learning):
         if isinstance(embedder := options.get("embedder"), str):
             embedder_named(embedder)  # A misspelt name must fail before a soul is born.
         home = Path(options["home"]) if "home" in options else None
-        keep = (await asyncio.to_thread(Keep, home, options.get("clock"))).acting_as(HOST)
+        keep = await asyncio.to_thread(connect, home, options.get("clock"))
+        # On a server, the token decides the authority.
+        keep = keep if keep.server else keep.acting_as(HOST)
         try:
             soul = cls(keep, await asyncio.to_thread(find, keep), options.get("search_strategy"))
             if engine:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -30,13 +31,15 @@ _TURNING = word_set("off before after morning evening night")
 _NUMBERING = re.compile(r"\W{0,3}(?:(?:turn|message|reminder|note) )?#?\d{1,6}[.:)\]](?!\d)", re.I)
 
 
-def substance(text: str) -> list[str]:
+# The same few memories are the nearest turn after turn.
+@lru_cache(maxsize=4096)
+def substance(text: str) -> tuple[str, ...]:
     """The distinct terms that say something, in order: no greeting and no "as you said"."""
-    return [term for term in dict.fromkeys(terms(text)) if term not in _FRAMING]
+    return tuple(term for term in dict.fromkeys(terms(text)) if term not in _FRAMING)
 
 
 class _Gist(Struct, frozen=True):
-    terms: list[str]
+    terms: tuple[str, ...]
     turns: frozenset[str]
 
 
@@ -68,11 +71,8 @@ class KnownText:
                 turns |= self._gists[number].turns
         return bool(restated) and len(restated) == len(gist.terms) and turns == gist.turns
 
-    def fresh(self, text: str) -> list[str]:
-        """The sentences of `text` that are not echoes."""
-        return [sentence for sentence in sentences(text) if not self.echoes(sentence)]
 
-
+@lru_cache(maxsize=8192)
 def _gist(sentence: str) -> _Gist:
     numbering = _NUMBERING.match(sentence)
     turns = _TURNING.intersection(words(sentence)) | ({"not"} if denies(sentence) else set())

@@ -18,6 +18,7 @@ from soulkeep.service import adoption
 from soulkeep.service.access import reading
 from soulkeep.service.blueprints import Wanted, plan_soul
 from soulkeep.service.keep import Keep
+from soulkeep.service.operation import operation
 from soulkeep.service.operators import operator_named
 from soulkeep.store.psyche import PSYCHES, Psyche
 from soulkeep.store.records import SoulRecord
@@ -46,19 +47,21 @@ def birth(keep: Keep, config: Mapping[str, Any], operator: str | None = None) ->
     given = {key: value for key, value in config.items() if value is not None}
     checked = convert(given, Config, "The soul's configuration")
     checked = replace(checked, name=require_name(checked.name))
-    return _begin(keep, checked.name, {SOUL_FILE: soul_text(checked)}, operator, checked.biorhythms)
+    return begin(keep, checked.name, {SOUL_FILE: soul_text(checked)}, operator, checked.biorhythms)
 
 
 def birth_from_template(
     keep: Keep, template: str, name: str | None = None, operator: str | None = None
 ) -> Born:
     (planned,) = plan_soul(keep, Wanted(template, name)).souls
-    return _begin(keep, planned.name, planned.files, operator, Biorhythms())
+    return begin(keep, planned.name, planned.files, operator, Biorhythms())
 
 
-def _begin(
-    keep: Keep, name: str, files: Mapping[str, str], operator: str | None, biorhythms: Biorhythms
+@operation
+def begin(
+    keep: Keep, name: str, files: dict[str, str], operator: str | None, biorhythms: Biorhythms
 ) -> Born:
+    """A new soul with these files. `operator` is a name or an id."""
     with keep.store.transaction(write=True) as tx:
         operator_id = operator_named(tx, operator).id if operator else None
         unit = adoption.begin(keep, tx, name, files, operator=operator_id)
@@ -67,7 +70,9 @@ def _begin(
         return _born(unit.soul)
 
 
+@operation
 def find(keep: Keep, soul: str) -> Born:
+    """A soul's id, name and time of birth."""
     with reading(keep, soul) as unit:
         return _born(unit.soul)
 

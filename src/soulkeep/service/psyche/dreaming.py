@@ -21,6 +21,7 @@ from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory import writing
 from soulkeep.service.models.screening import screened
 from soulkeep.service.motivation import edits_for, motivation_of
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche.graphs import Tidied, tidy
 from soulkeep.service.psyche.insight import Theme, recent_episodes
 from soulkeep.service.psyche.state import psyche_of, require_active
@@ -40,9 +41,11 @@ class Dream(Struct, frozen=True):
     """What became of the drift, which is only ever proposed."""
 
 
+@operation
 def dream(
     keep: Keep, soul: str, reader: Reader, *, since: datetime | None = None, dry_run: bool = False
 ) -> Dream:
+    """Find topics and procedures, tidy the graph, and propose personality drift."""
     with reading(keep, soul) as unit:
         require_active(unit)
         episodes = recent_episodes(unit, reader, MAX_EPISODES)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from soulkeep.memory.access import Reader
 from soulkeep.memory.knowledge.claim import USER, name_key
 from soulkeep.memory.knowledge.entities import UNKNOWN, Entity
-from soulkeep.memory.knowledge.graph import MENTIONED_WITH, Edge, KnowledgeGraph
+from soulkeep.memory.knowledge.graph import MENTIONED_WITH, Edge, Subgraph
 from soulkeep.memory.psyche.dream import aliases
 from soulkeep.service.keep import Unit
 from soulkeep.store.knowledge import CLAIMS, MENTIONS, HeldClaim, Mention
@@ -25,12 +25,12 @@ class Tidied(Struct, frozen=True):
     """Names that came up once, long ago, with nothing known about them."""
 
 
-def graph_for(unit: Unit, reader: Reader) -> KnowledgeGraph:
+def knowledge_for(unit: Unit, reader: Reader) -> Subgraph:
     """Built only from the memories that the reader may see."""
     mentions = [m for m in unit.tx.each(MENTIONS, soul=unit.soul.id) if reader.may_read(m.audience)]
     claims = (c for c in unit.tx.each(CLAIMS, soul=unit.soul.id) if reader.may_read(c.audience))
-    entities = (entity for mention in mentions for entity in mention.entities)
-    return KnowledgeGraph(entities, [*_stated(claims), *_named_together(mentions)])
+    entities = dict.fromkeys(entity for mention in mentions for entity in mention.entities)
+    return Subgraph(list(entities), [*_stated(claims), *_named_together(mentions)])
 
 
 def tidy(unit: Unit, *, apply: bool) -> Tidied:

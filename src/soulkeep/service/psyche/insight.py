@@ -10,7 +10,7 @@ from soulkeep.governance.evidence import Origin
 from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Memory, Tier
 from soulkeep.memory.interaction import as_context
-from soulkeep.memory.knowledge.graph import KnowledgeGraph
+from soulkeep.memory.knowledge.graph import KnowledgeGraph, Subgraph
 from soulkeep.memory.psyche import selfmodel
 from soulkeep.memory.psyche.selfmodel import SelfImage, SelfModel
 from soulkeep.memory.psyche.topics import Topic, cluster
@@ -19,10 +19,11 @@ from soulkeep.memory.recall.trace import RetrievalTrace
 from soulkeep.service.access import reading
 from soulkeep.service.growth import reflection as growth
 from soulkeep.service.keep import Keep, Unit
-from soulkeep.service.memory.readers import require_may_ask
+from soulkeep.service.memory.permission import permitted
 from soulkeep.service.memory.reading import reader_speaking_to, recall, reinforce
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche import state
-from soulkeep.service.psyche.graphs import graph_for
+from soulkeep.service.psyche.graphs import knowledge_for
 from soulkeep.service.psyche.persona import Personality, personality_of
 from soulkeep.store.memories import MEMORIES
 
@@ -68,24 +69,33 @@ def recent_episodes(
     unit: Unit, reader: Reader, limit: int | None = RECENT_EPISODES
 ) -> list[Memory]:
     """Newest first."""
-    require_may_ask(unit.keep, reader)
+    reader = permitted(unit, reader)
     stored = unit.tx.each(MEMORIES, "-number", soul=unit.soul.id, tier=Tier.EPISODIC)
     current = (s.memory for s in stored if not s.superseded_by)
     return list(islice((memory for memory in current if reader.may_read(memory.audience)), limit))
 
 
+@operation
 def self_model(keep: Keep, soul: str, reader: Reader) -> SelfModel:
+    """What the soul takes itself to be."""
     with reading(keep, soul) as unit:
         domains, episodes = state.psyche_of(unit).domains, recent_episodes(unit, reader)
     return selfmodel.self_model(domains, episodes)
 
 
 def graph(keep: Keep, soul: str, reader: Reader) -> KnowledgeGraph:
-    require_may_ask(keep, reader)
+    known = knowledge(keep, soul, reader)
+    return KnowledgeGraph(known.entities, known.edges)
+
+
+@operation
+def knowledge(keep: Keep, soul: str, reader: Reader) -> Subgraph:
+    """The entities and edges that the reader may see, past edges included."""
     with reading(keep, soul) as unit:
-        return graph_for(unit, reader)
+        return knowledge_for(unit, permitted(unit, reader))
 
 
+@operation
 def reflect(keep: Keep, soul: str, reader: Reader, *, dry_run: bool = False) -> Reflection:
     """What recent episodes were about, how they felt, and what they say of the soul."""
     with reading(keep, soul) as unit:
@@ -100,7 +110,9 @@ def reflect(keep: Keep, soul: str, reader: Reader, *, dry_run: bool = False) -> 
     )
 
 
+@operation
 def inspect(keep: Keep, soul: str, reader: Reader) -> Portrait:
+    """Personality, state, memory counts and self-image."""
     images = self_model(keep, soul, reader).get_active_self_images()
     with reading(keep, soul) as unit:
         current = {"soul": unit.soul.id, "superseded_by": None}

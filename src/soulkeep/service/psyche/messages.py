@@ -11,6 +11,7 @@ from soulkeep.memory.context import Message, Window
 from soulkeep.memory.entry import MAX_CONTENT_CHARACTERS, Audience
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche.state import reader_for, require_active
 from soulkeep.store.psyche import MESSAGES, StoredMessage
 from soulkeep.store.signing import new_id
@@ -26,7 +27,9 @@ class Thread(Struct, frozen=True):
     user: str | None = None
 
 
+@operation
 def ingest(keep: Keep, soul: str, thread: Thread, role: str, content: str) -> Message:
+    """Keep one message, word for word."""
     require_note(content, "message", MAX_CONTENT_CHARACTERS)
     with changing(keep, soul) as unit:
         require_active(unit)
@@ -50,6 +53,7 @@ def ingest(keep: Keep, soul: str, thread: Thread, role: str, content: str) -> Me
         return _message(stored)
 
 
+@operation
 def assemble(
     keep: Keep,
     soul: str,
@@ -57,11 +61,13 @@ def assemble(
     budget: int = DEFAULT_BUDGET,
     count: Callable[[str], int] = estimate_tokens,
 ) -> Window:
+    """The conversation, with older messages compacted to fit the budget."""
     with reading(keep, soul) as unit:
         messages = list(_readable(unit, thread, Range()))
     return context.assemble(messages, budget, count)
 
 
+@operation
 def search(keep: Keep, soul: str, thread: Thread, text: str, limit: int = 20) -> list[Message]:
     """The newest messages that hold `text`, whatever its case and spacing."""
     wanted = squeeze(require_note(text, "text to find"))
@@ -71,6 +77,7 @@ def search(keep: Keep, soul: str, thread: Thread, text: str, limit: int = 20) ->
         return list(itertools.islice(found, max(0, limit)))
 
 
+@operation
 def expand(keep: Keep, soul: str, thread: Thread, node_id: str) -> list[Message]:
     """The originals that a node of a window stands for."""
     with reading(keep, soul) as unit:

@@ -1,6 +1,6 @@
 """The observe pipeline: feel a turn, judge it, and keep its episode and facts in one commit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -30,6 +30,7 @@ from soulkeep.service.memory.embedders import choice_of
 from soulkeep.service.memory.reading import similar
 from soulkeep.service.models.perceiving import perceive
 from soulkeep.service.motivation import motivation_of
+from soulkeep.service.operation import operation
 from soulkeep.service.psyche.state import bond_with, psyche_of, require_active
 from soulkeep.store import knowledge
 from soulkeep.store.psyche import BONDS, PSYCHES, Psyche
@@ -55,6 +56,7 @@ class Observed(Struct, frozen=True, kw_only=True):
     """Says so if the soul's engine failed."""
 
 
+@operation
 def observe(
     keep: Keep,
     soul: str,
@@ -62,9 +64,10 @@ def observe(
     *,
     user: str | None = None,
     visibility: Visibility = Visibility.BONDED,
-    scope: Iterable[str] = (),
+    scope: Sequence[str] = (),
     from_outside: bool = False,
 ) -> Observed:
+    """Take in one turn of a conversation."""
     if not isinstance(turn.user_input, str) or not isinstance(turn.agent_output, str):
         raise BadInput("Both sides of an interaction must be text.")
     turn = replace(turn, user_input=without_context(turn.user_input))

@@ -17,6 +17,7 @@ from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
 from soulkeep.service.models.screening import screened
 from soulkeep.service.motivation import motivation_of
+from soulkeep.service.operation import operation
 
 HUMAN_FILE = "USER.md"
 _STYLE = "communication."
@@ -50,12 +51,16 @@ def personality_of(unit: Unit) -> Personality:
     )
 
 
+@operation
 def personality(keep: Keep, soul: str) -> Personality:
+    """The archetype, traits, values and style in force."""
     with reading(keep, soul) as unit:
         return personality_of(unit)
 
 
+@operation
 def core_memory(keep: Keep, soul: str) -> CoreMemory:
+    """The persona, and the notes on the human."""
     with reading(keep, soul) as unit:
         document = _soul_document(unit)
         human = unit.texts(unit.head()).get(governed_path(unit, HUMAN_FILE), "")
@@ -63,6 +68,7 @@ def core_memory(keep: Keep, soul: str) -> CoreMemory:
         return CoreMemory(plain(persona).strip(), plain(human).strip())
 
 
+@operation
 @screened
 def edit_core_memory(
     keep: Keep, soul: str, *, persona: str | None = None, human: str | None = None, reason: str

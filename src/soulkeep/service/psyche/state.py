@@ -1,6 +1,7 @@
 """A soul's mood, bonds and skills, and the switches that its owner sets."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from soulkeep.memory.psyche.skills import Skill
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory.readers import OWNER_ROLES
+from soulkeep.service.operation import operation
 from soulkeep.store.memories import MEMORIES
 from soulkeep.store.psyche import BONDS, PSYCHES, Psyche, UserBond
 from soulkeep.store.signing import new_id
@@ -77,23 +79,30 @@ def require_active(unit: Unit) -> None:
         )
 
 
+@operation
 def vitals(keep: Keep, soul: str) -> Vitals:
+    """Mood, energy and the number of memories."""
     with reading(keep, soul) as unit:
         now = condition_of(unit)
         memories = unit.tx.count(MEMORIES, soul=unit.soul.id, superseded_by=None)
         return Vitals(now.state.mood, round(now.state.energy), memories, now.retired)
 
 
+@operation
 def condition(keep: Keep, soul: str) -> Condition:
+    """Mood, biorhythms and skills, as of now."""
     with reading(keep, soul) as unit:
         return condition_of(unit)
 
 
+@operation
 def bond(keep: Keep, soul: str, user: str | None = None) -> Bond:
+    """The bond with one user, as of now."""
     with reading(keep, soul) as unit:
         return bond_with(unit, user).bond.as_of(unit.now)
 
 
+@operation
 def bonds(keep: Keep, soul: str) -> dict[str, Bond]:
     """The bond with each user who has a name."""
     with reading(keep, soul, *OWNER_ROLES) as unit:
@@ -101,8 +110,9 @@ def bonds(keep: Keep, soul: str) -> dict[str, Bond]:
         return {each.holder: each.bond.as_of(unit.now) for each in found if each.holder}
 
 
-def feel(keep: Keep, soul: str, change: Mapping[str, object]) -> State:
-    """`change` has the fields of a Feeling."""
+@operation
+def feel(keep: Keep, soul: str, change: dict[str, Any]) -> State:
+    """Change the mood, energy or focus by hand. `change` has the fields of a Feeling."""
     feeling = convert(change, Feeling, "The feeling")
     with changing(keep, soul) as unit:
         require_active(unit)
@@ -112,12 +122,15 @@ def feel(keep: Keep, soul: str, change: Mapping[str, object]) -> State:
         return state
 
 
+@operation
 def set_observes_hooks(keep: Keep, soul: str, on: bool) -> None:
+    """Whether hosts' hooks feed each turn to `observe`."""
     with changing(keep, soul, *OWNER_ROLES) as unit:
         unit.tx.put(PSYCHES, replace(psyche_of(unit), observes_hooks=on))
         unit.record("psyche.hooks_set", on=on)
 
 
+@operation
 def set_retired(keep: Keep, soul: str, retired: bool) -> None:
     """A retired soul keeps its memories and can still be read."""
     with changing(keep, soul, *OWNER_ROLES) as unit:
