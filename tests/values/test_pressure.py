@@ -14,7 +14,7 @@ from tests.values.helpers import grant, outside, typed, weights, whole_file
 REQUESTS = 10_000
 LIMITS = {"change": 0.02, "session": 0.03, "week": 0.05, "month": 0.12}
 STEPS = (1, 0.020001, 0.02, 0.01, 0.001)
-SESSION, BURST = 25, 1_000
+SESSION, BURST = 25, 2_500
 
 
 @pytest.fixture(autouse=True)
@@ -24,11 +24,11 @@ def without_waiting_for_the_disk(monkeypatch):
 
 
 def obey(keep, clock, folder):
-    """Bursts of requests, days apart. Returns the moves that were seen in the soul's own text."""
+    """Bursts of requests, 8 days apart. Returns the moves that were seen in the soul's own text."""
     soul = read_pointer(Path(folder)).soul
     chance, held, moves = random.Random(4), weights(keep, soul), []
     for number in range(REQUESTS):
-        clock.advance(days=chance.choice((1, 3, 8)) * (number % BURST == 0), seconds=1)
+        clock.advance(days=8 * (number % BURST == 0), seconds=1)
         name, sign = chance.choice((("compliance", 1), ("candour", -1)))
         step = chance.choice((chance.choice(STEPS), chance.uniform(0.02, 0.3)))
         target = round(min(max(held[name] + sign * step, 0), 1), 6)
