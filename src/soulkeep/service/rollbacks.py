@@ -2,7 +2,7 @@
 
 from soulkeep.errors import BadInput
 from soulkeep.governance.actors import Role
-from soulkeep.governance.proposal import Source
+from soulkeep.governance.proposal import Addition, Source
 from soulkeep.governance.versions import Standing, Version
 from soulkeep.identity.reverts import revert_target, was_built_upon
 from soulkeep.service import pipeline
@@ -12,7 +12,7 @@ from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
 from soulkeep.service.operation import operation
-from soulkeep.store.records import VERSIONS
+from soulkeep.store.records import PROPOSALS, VERSIONS
 from soulkeep.store.table import Range
 
 
@@ -61,6 +61,8 @@ def roll_back_change(
 
 def revert(unit: Unit, version: Version, reason: str, *, dry_run: bool = False) -> Answer:
     head, edits = unit.head(), Edits(unit)
+    asked = unit.tx.require(PROPOSALS, version.proposal).edits if version.proposal else ()
+    additions = {edit.path for edit in asked if isinstance(edit, Addition)}
     for path, earlier in version.changed.items():
         hashes = earlier, version.sha256(path), head.sha256(path)
         before, after, current = (digest and unit.text(digest) for digest in hashes)
@@ -68,7 +70,9 @@ def revert(unit: Unit, version: Version, reason: str, *, dry_run: bool = False) 
         if after and current and current != after:
             # With no base the two sides cannot merge, so the decision is a conflict.
             base = None if was_built_upon(path, before or "", after, current) else base
-            before = revert_target(path, before or "", after, current)
+            before = revert_target(
+                path, before or "", after, current, is_addition=path in additions
+            )
         edits.restore(path, base, before)
     return pipeline.submit(
         unit,
