@@ -6,9 +6,11 @@ from msgspec import Struct
 
 from soulkeep.errors import NotAuthorized
 from soulkeep.governance.actors import Role
+from soulkeep.governance.conflicts import nearest
+from soulkeep.governance.content_gates import invariants_in
 from soulkeep.governance.evidence import Outcome
 from soulkeep.governance.proposal import Gate, Source, Status
-from soulkeep.service import audit, overview
+from soulkeep.service import audit, overview, pipeline
 from soulkeep.service.access import catch_up_all, on_proposal, reachable_souls
 from soulkeep.service.answers import Answer
 from soulkeep.service.documents import documents_of
@@ -32,7 +34,7 @@ class Brief(Struct, frozen=True, kw_only=True):
     answer: Answer
     soul_name: str
     approved: bool
-    """It is signed already, and may still wait for the rate."""
+    """It is signed already, and waits only for the rate."""
     over_rate: bool
     in_conflict: bool
     may_accept: bool
@@ -88,11 +90,10 @@ def inbox(keep: Keep, after: int = 0) -> Inbox:
 @operation
 def brief(keep: Keep, proposal_id: str) -> Brief:
     """Describe a proposal for its operator, with its outcomes and the nearest invariants."""
-    from soulkeep.governance.conflicts import nearest
-    from soulkeep.governance.content_gates import invariants_in
-
     with on_proposal(keep, proposal_id, Role.OPERATOR) as (unit, proposal):
-        answer = describe(unit, proposal)
+        # `describe` would fold the nearest invariants into a waiting proposal's findings.
+        explain = pipeline.reconsider if proposal.status is Status.PENDING else describe
+        answer = explain(unit, proposal)
         proposal = unit.tx.require(PROPOSALS, proposal.id)
         cited = cited_outcomes(unit, proposal.cites) if proposal.cites else []
         silent = set(proposal.reviewers) - {vote.soul for vote in proposal.reviews}
@@ -103,7 +104,7 @@ def brief(keep: Keep, proposal_id: str) -> Brief:
     return Brief(
         answer=answer,
         soul_name=unit.soul.name,
-        approved=proposal.approval is not None and Gate.HUMAN not in proposal.waiting_on,
+        approved=proposal.approval is not None and proposal.waiting_on == {Gate.RATE},
         over_rate=Gate.RATE in proposal.waiting_on,
         in_conflict=Gate.CONFLICT in proposal.waiting_on,
         may_accept=is_saved_edit and proposal.version is None,

@@ -6,6 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from soulkeep.governance.actors import Role
+from soulkeep.governance.distance import drift_between
 from soulkeep.governance.evidence import Outcome, Signal
 from soulkeep.governance.observation import Tally
 from soulkeep.governance.versions import Version
@@ -60,7 +61,8 @@ def observed(keep: Keep, soul: str, version: int) -> Observed:
         series = []
         for signal in Signal:
             baseline, counted = watch.baselines.get(signal), watch.observed.get(signal, Tally())
-            if baseline or counted.total:
+            # With no baseline of its own, prediction only repeats completion.
+            if baseline or (counted.total and signal is not Signal.PREDICTION):
                 outcomes = _outcomes_after(unit, applied.event.seq, signal)
                 series.append(Series(signal, baseline, _running(outcomes, counted)))
         return Observed(entry, series)
@@ -104,8 +106,6 @@ def _running(outcomes: list[Outcome], counted: Tally) -> list[Tally]:
 def _position(
     unit: Unit, version: Version, texts: dict[str, str], baseline: dict[str, str]
 ) -> Position:
-    from soulkeep.governance.distance import drift_between
-
     read = partial(document_of, unit.soul)
     drift = drift_between(
         (read(path, was), read(path, texts.get(path, "")))

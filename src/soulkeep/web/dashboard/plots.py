@@ -34,7 +34,7 @@ def observation(series: Series) -> Plot:
     points = [(_across(tally.total, 1, total), _up(_rate(tally))) for tally in series.running]
     lines = [Line("Since the change", points, _told(series.running[-1]))] if points else []
     ticks = [(_across(n, 1, total), f"{n:,}") for n in _some(range(1, total + 1))]
-    baseline = series.baseline and (_up(_rate(series.baseline)), _told(series.baseline))
+    baseline = (_up(_rate(series.baseline)), _told(series.baseline)) if series.baseline else None
     return Plot(lines, ticks, _scale(1, "{:.0%}"), baseline)
 
 

@@ -1,6 +1,5 @@
 """Reviewing proposals."""
 
-from soulkeep.governance.proposal import Status
 from soulkeep.service import approvals, owner
 from soulkeep.service.dashboard import inbox as waiting
 from soulkeep.web.dashboard.visit import Done, View, Visit, concluded
@@ -21,7 +20,7 @@ def approve(visit: Visit) -> Done:
     answer = approvals.approve(
         visit.keep, visit["proposal"], digest=visit["digest"], override=override
     )
-    if lets_it_wait and answer.status is Status.PENDING:
+    if lets_it_wait and waiting.brief(visit.keep, visit["proposal"]).approved:
         return Done("/", "Approved. It applies when the rate limit allows.")
     return concluded(answer, "Approved", "/")
 
