@@ -52,6 +52,13 @@ async def test_a_bad_birth_names_its_cause_and_makes_no_soul(arguments, cause):
         await Soul.awaken("Aria")
 
 
+@pytest.mark.parametrize("saved", ["", "# Nothing yet\n", "- a list\n", "name: [", "values: []"])
+async def test_a_config_file_with_no_soul_in_it_is_refused(tmp_path, saved):
+    (tmp_path / "soul.yaml").write_text(saved)
+    with pytest.raises(BadInput):
+        await Soul.birth_from_config(tmp_path / "soul.yaml")
+
+
 async def test_every_birth_is_a_new_soul(soul):
     await soul.remember("The first Aria's memory")
     async with await Soul.birth("Aria") as twin:

@@ -96,9 +96,8 @@ class Soul(Remembering, Experiencing, Motivated, Learning):
         if isinstance(embedder := options.get("embedder"), str):
             embedder_named(embedder)  # A misspelt name must fail before a soul is born.
         home = Path(options["home"]) if "home" in options else None
-        keep = await asyncio.to_thread(connect, home, options.get("clock"))
-        # On a server, the token decides the authority.
-        keep = keep if keep.server else keep.acting_as(HOST)
+        # A server goes by the token's own role.
+        keep = (await asyncio.to_thread(connect, home, options.get("clock"))).acting_as(HOST)
         try:
             soul = cls(keep, await asyncio.to_thread(find, keep), options.get("search_strategy"))
             if engine:

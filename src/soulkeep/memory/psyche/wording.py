@@ -114,7 +114,7 @@ def _negated(words: list[str]) -> list[bool]:
 def _lexicon() -> tuple[dict[str, float], dict[str, str], dict[str, float]]:
     # VADER's ratings (Hutto and Gilbert, 2014). Its own scorer takes quadratic time, so only its
     # tables are used.
-    from vaderSentiment import vaderSentiment  # type: ignore[import-untyped]
+    from vaderSentiment import vaderSentiment
 
     analyzer = vaderSentiment.SentimentIntensityAnalyzer()
     return analyzer.lexicon, analyzer.emojis, vaderSentiment.BOOSTER_DICT

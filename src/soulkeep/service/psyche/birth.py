@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from soulkeep.errors import BadInput
 from soulkeep.identity.blueprint import Blueprint, soul_text
 from soulkeep.identity.files import SOUL_FILE
 from soulkeep.identity.settings import convert
@@ -39,6 +40,8 @@ class Config(Blueprint, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def read_config(path: Path) -> dict[str, Any]:
     """YAML, or JSON, which is YAML too."""
     lines = lines_of(read_text(path))
+    if all(line.strip() in ("", "---") or line.lstrip().startswith("#") for line in lines):
+        raise BadInput(f"{path} holds no settings.", "It needs at least a `name`.")
     return read_block(str(path), lines, 0, len(lines)).data
 
 
