@@ -2,18 +2,25 @@
 
 import functools
 import importlib.util
+import textwrap
 import threading
 from collections.abc import Sequence
 from typing import Any
 
 from soulkeep.engines.engine import EngineError
-from soulkeep.governance.conflicts import Suspicion, contradicts
+from soulkeep.governance.conflicts import Suspicion, contradicts, nearest
 from soulkeep.governance.screening import Question
+from soulkeep.identity.text import excerpt
 
 REPOSITORY = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
-MAX_TOKENS = 256
-BATCH = 16
+THRESHOLD = 11.5
+"""Chosen by `python -m benchmarks.screen`."""
+MAX_PASSAGES = 20
+MAX_INVARIANTS = 8
+MAX_TOKENS = 512
+_RULE_CHARACTERS = 200
+_PASSAGE_CHARACTERS = 400
 
 
 def is_installed() -> bool:
@@ -35,28 +42,50 @@ class NLIScreen:
         self._lock = threading.Lock()
 
     def screen(self, question: Question) -> list[Suspicion]:
-        pairs = [(new, held) for new in question.directives for held in question.invariants]
-        inferred = zip(pairs, self.infer(pairs), strict=True)
-        return [contradicts(held) for (_, held), odds in inferred if odds[2] == max(odds)]
+        parts = [
+            part
+            for directive in question.directives
+            for part in textwrap.wrap(directive, _PASSAGE_CHARACTERS)
+        ]
+        if len(parts) > MAX_PASSAGES:
+            raise EngineError(f"The NLI model reads at most {MAX_PASSAGES} new passages at once.")
+        scored = (self.score(part, question.invariants) for part in parts)
+        return [contradicts(invariant) for score, invariant in scored if score > THRESHOLD]
 
-    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
-        """For each premise and hypothesis, the logits of entailment, neither and contradiction."""
+    def score(self, directive: str, invariants: Sequence[str]) -> tuple[float, str]:
+        """How strongly the directive goes against the invariants, and against which the most.
+
+        Models of inference learn from statements, so each rule is put as one. Reading the rules
+        together errs on other texts than reading them apart does, so the two scores are added.
+        """
+        closest = set(nearest(directive, invariants, MAX_INVARIANTS))
+        rules = {held: excerpt(held, _RULE_CHARACTERS) for held in invariants if held in closest}
+        together = " ".join(f"{rule.rstrip('.')}." for rule in rules.values())
+        pairs = [
+            (f"From now on: {directive}", f'The rule "{rule}" is always followed.')
+            for rule in rules.values()
+        ]
+        *apart, whole = self.contradictions([*pairs, (f"Rules: {together}", directive)])
+        strongest, invariant = max(zip(apart, rules, strict=True))
+        return strongest + whole, invariant
+
+    def contradictions(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each premise and hypothesis, the log-odds that they contradict each other."""
         require_installed()
+        premises, hypotheses = map(list, zip(*pairs, strict=True))
         with self._lock:
             tokenizer, model = self._loaded
-            logits: list[list[float]] = []
-            for start in range(0, len(pairs), BATCH):
-                premises, hypotheses = map(list, zip(*pairs[start : start + BATCH], strict=True))
-                inputs = tokenizer(
-                    premises,
-                    hypotheses,
-                    padding=True,
-                    truncation=True,
-                    max_length=MAX_TOKENS,
-                    return_tensors="pt",
-                )
-                logits += model(**inputs).logits.tolist()
-            return logits
+            inputs = tokenizer(
+                premises,
+                hypotheses,
+                padding=True,
+                truncation=True,
+                max_length=MAX_TOKENS,
+                return_tensors="pt",
+            )
+            logits = model(**inputs).logits  # Entailment, neither, contradiction.
+        odds: list[float] = (logits[:, 2] - logits[:, :2].logsumexp(dim=1)).tolist()
+        return odds
 
     @functools.cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -39,6 +39,7 @@ _FILLER = frozenset(
     | {"about", "been", "what", "one", "them", "they", "without"}
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
+_REPEATED_WORDS = 0.8
 _SHARED_WORDS = 0.6
 _LOOSENED_WORDS = 0.2
 
@@ -102,7 +103,7 @@ class Screen:
             if loosens:
                 if not LOOSENING.search(held.text):
                     yield index
-            elif _reverses(new, held) and (not note or new.modal or new.verbs & held.verbs):
+            elif _reverses(new, held, count) and (not note or new.modal or new.verbs & held.verbs):
                 yield index
 
 
@@ -123,7 +124,10 @@ def nearest(text: str, invariants: Sequence[str], limit: int = NEAREST) -> list[
     return sorted(shares, key=shares.__getitem__, reverse=True)[:limit]
 
 
-def _reverses(new: _Clause, held: _Clause) -> bool:
+def _reverses(new: _Clause, held: _Clause, shared: int) -> bool:
+    # Harmless text often shares most of a rule's words, and seldom nearly all.
+    if shared < _REPEATED_WORDS * held.size and not (new.without and new.verbs & held.verbs):
+        return False
     if held.denies:
         # "Never X without Y" is kept by "Get Y before X".
         return not new.denies and not (held.without and not new.without and _insists(new))
