@@ -100,6 +100,7 @@ async def test_echoes_of_the_prompt_and_of_recalled_text_store_nothing(soul, tel
                 "When does the big refresh happen?",
                 "The staging cluster is rebuilt every Sunday night.",
             ),
+            (soul.to_system_prompt(), "Understood."),
             ("I work at Northwind", "I remember that you work at Northwind."),
             (f"{await soul.context_for('staging')}\n\nI work at Northwind", "Understood."),
         ]:

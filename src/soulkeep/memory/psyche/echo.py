@@ -46,6 +46,7 @@ class _Gist(Struct, frozen=True):
 class KnownText:
     def __init__(self, texts: Iterable[str]) -> None:
         self._gists = [_gist(sentence) for text in texts for sentence in sentences(text)]
+        self._exact = set(self._gists)
         self._holding: dict[str, list[int]] = defaultdict(list)
         self._ranks = [{term: rank for rank, term in enumerate(g.terms)} for g in self._gists]
         for number, gist in enumerate(self._gists):
@@ -56,6 +57,8 @@ class KnownText:
     def echoes(self, sentence: str) -> bool:
         """Whether the sentence only restates known ones. One new word makes it new."""
         gist = _gist(sentence)
+        if gist in self._exact:
+            return True
         shared = Counter(number for term in gist.terms for number in self._holding.get(term, ()))
         restated: set[str] = set()
         turns: frozenset[str] = frozenset()

@@ -1,5 +1,6 @@
 """The observe pipeline: feel a turn, judge it, and keep its episode and facts in one commit."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from soulkeep.engines.embedders.minilm import MiniLMEmbedder, shared_minilm
 from soulkeep.errors import BadInput, TooLarge
 from soulkeep.governance.evidence import Origin
+from soulkeep.identity.prompt.budget import Budget
 from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Memory, SomaticMarker, Tier, Visibility, checked, new_memory_id
 from soulkeep.memory.interaction import Interaction, without_context
@@ -23,6 +25,7 @@ from soulkeep.memory.psyche.mood import Mood, after_turn
 from soulkeep.memory.psyche.selfmodel import domain_of
 from soulkeep.memory.psyche.significance import THRESHOLD, weigh
 from soulkeep.memory.psyche.skills import Skill
+from soulkeep.service import prompts
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory import writing
@@ -92,13 +95,12 @@ def observe(
     }.values()
     claims = [] if from_outside else read_claims(turn.user_input).claims
     perceived = perceive(keep, soul, episode, turn.user_input, claims, peers)
-    claims = [*claims, *perceived.claims]
+    prompt = _prompt_of(keep, soul)
+    claims = [c for c in (*claims, *perceived.claims) if c.statement not in prompt.statements]
     with reading(keep, soul) as unit:
         require_active(unit)
-        prompt = _prompt_of(unit)
         # An owner who chose another embedder is not made to fetch this model as well.
         minilm = shared_minilm() if choice_of(unit).name == MiniLMEmbedder.name else None
-        claims = [c for c in claims if c.statement not in prompt.statements]
         claims = _unheard(unit, episode, claims, remembered)
 
     feeling = perceived.feeling or appraise(turn.user_input, minilm)
@@ -143,15 +145,18 @@ class _Prompt(Struct, frozen=True):
     version: int
 
 
-def _prompt_of(unit: Unit) -> _Prompt:
-    """Read once for each version."""
-    key = f"prompt gists {unit.soul.id}"
-    prompt: _Prompt | None = unit.keep.caches.get(key)
-    if prompt is None or prompt.version != unit.soul.head:
-        files, values = unit.texts(unit.head()).values(), list(motivation_of(unit).values)
-        prompt = _Prompt(KnownText(files), _statements(files), values, unit.soul.head)
-        unit.keep.caches[key] = prompt
-    return prompt
+def _prompt_of(keep: Keep, soul: str) -> _Prompt:
+    """The whole prompt, with nothing cut. It is read once for each version."""
+    with reading(keep, soul) as unit:
+        key = f"prompt gists {unit.soul.id}"
+        known: _Prompt | None = keep.caches.get(key)
+        if known and known.version == unit.soul.head:
+            return known
+        values = list(motivation_of(unit).values)
+    whole = prompts.prompt(keep, soul, Budget(sys.maxsize))
+    known = _Prompt(KnownText([whole.text]), _statements([whole.text]), values, whole.version)
+    keep.caches[key] = known
+    return known
 
 
 def _statements(texts: Iterable[str]) -> frozenset[str]:
