@@ -16,7 +16,7 @@ from statistics import mean
 from benchmarks.peers import peer_programs
 from benchmarks.recall_data import SHAPES, CachedEmbedder, Sample, load
 from benchmarks.recall_speed import ask_worker
-from soulkeep.api import Soul
+from soulkeep import Soul
 from soulkeep.memory.embedding import EmbeddingProvider
 
 MEASURED_SHAPES = ("turns", "facts")

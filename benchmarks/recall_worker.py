@@ -37,8 +37,8 @@ async def peer_build(texts: list[str], path: str) -> int:
 
 async def timings(
     package: str, source: str, questions: list[str], turns: list[list[str]]
-) -> dict[str, float]:
-    """Median seconds for a warm recall, and for an observe that is on disk when it returns."""
+) -> dict[str, list[float]]:
+    """Median wall and CPU seconds for a warm recall, and for an observe that reaches the disk."""
     product = importlib.import_module(package)
     soul = await product.Soul.awaken(source)
 
@@ -47,13 +47,13 @@ async def timings(
         if package == "soul_protocol":
             await soul.save_local("saved")
 
-    async def median_time(action: Any, inputs: list[Any]) -> float:
+    async def median_time(action: Any, inputs: list[Any]) -> list[float]:
         taken = []
         for given in inputs:
-            start = time.perf_counter()
+            wall, cpu = time.perf_counter(), time.process_time()
             await action(given)
-            taken.append(time.perf_counter() - start)
-        return median(taken[1:])
+            taken.append((time.perf_counter() - wall, time.process_time() - cpu))
+        return [median(clock) for clock in zip(*taken[1:], strict=True)]
 
     result = {"warm recall": await median_time(lambda q: soul.recall(q, limit=10), questions)}
     return result | ({"durable observe": await median_time(observe, turns)} if turns else {})

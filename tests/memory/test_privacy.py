@@ -5,10 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from soulkeep.errors import NotAuthorized, NotFound
+from soulkeep.governance.actors import Role
 from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Audience, Memory, Visibility
 from soulkeep.memory.erasure import Request
 from soulkeep.memory.recall.strategy import TokenOverlapStrategy
+from soulkeep.service import tokens
 from soulkeep.service.memory import embedders, erasing, reading, writing
 from soulkeep.service.psyche import insight
 from tests.support import Clock
@@ -113,6 +115,20 @@ def test_hidden_memories_do_not_even_move_a_score(new_mind, fields):
 )
 def test_the_rule(reader, audience, allowed):
     assert reader.may_read(audience) is allowed
+
+
+def test_a_token_reaches_only_its_own_scopes(adopt, operator, keep):
+    soul = str(adopt())
+    for scope in ["org:sales:leads", "org:hr", "org:*"]:
+        writing.remember(operator, soul, f"plan for {scope}", scope=(scope,))
+    issued = tokens.issue(operator, soul, Role.HOST, scopes=["org:sales:*"])
+    holder = tokens.authenticate(keep, issued.token)
+    found = reading.recall(holder, soul, "plan", reader=Reader.owner(("*",))).memories
+    assert [memory.content for memory in found] == ["plan for org:sales:leads"]
+    with pytest.raises(NotAuthorized):
+        writing.remember(holder, soul, "a plan", scope=("org:hr",))
+    with pytest.raises(NotAuthorized):
+        erasing.preview(holder, soul, Request(query="plan"))
 
 
 def test_an_agent_cannot_take_the_owners_view_or_erase_in_bulk(mind, keep):

@@ -138,6 +138,8 @@ def test_a_caller_can_lower_the_origin_and_cannot_raise_it(mind, keep):
         ("a", {"visibility": "secret"}, BadInput),
         ("a", {"scope": ("Org Sales",)}, BadInput),
         ("a", {"user": ""}, BadInput),
+        ("a", {"speaker": "a\0"}, BadInput),
+        ("a", {"scope": ("a",) * 17}, BadInput),
         ("a", {"sources": ("missing",)}, NotFound),
     ],
     ids=lambda value: ascii(value)[:20],

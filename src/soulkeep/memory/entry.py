@@ -16,7 +16,8 @@ from soulkeep.memory.scope import check_scopes
 MAX_CONTENT_CHARACTERS = 100_000
 MAX_ENTRY_BYTES = 1_000_000
 
-Label = Annotated[str, Meta(min_length=1, max_length=256)]
+Label = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]*$")]
+Scopes = Annotated[tuple[Annotated[str, Meta(max_length=100)], ...], Meta(max_length=16)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
@@ -65,7 +66,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     conversation: Label | None = None
     user: Label | None = None
     visibility: Visibility = Visibility.BONDED
-    scope: tuple[Label, ...] = ()
+    scope: Scopes = ()
     origin: Origin = Origin.HOST
     importance: Annotated[int, Meta(ge=1, le=10)] = 5
     confidence: Share = 1.0

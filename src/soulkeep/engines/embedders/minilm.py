@@ -39,9 +39,9 @@ class MiniLMEmbedder:
         # The model picks its int8 scale for each run, so in a padded batch a text's vector would
         # depend on its companions. One run for each text, across the cores, is exact and as fast.
         model = self._loaded()
-        if len(texts) < 8:
+        if len(texts) < 2:
             return [model.embed(text) for text in texts]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(min(len(texts), os.cpu_count() or 1)) as pool:
             return list(pool.map(model.embed, texts))
 
     def _loaded(self) -> "_Model":

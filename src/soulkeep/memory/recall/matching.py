@@ -64,35 +64,38 @@ def highest(scores: Scores, among: Mask, count: int) -> Positions:
 
 def best_by_words(index: Index, mask: Mask, query_terms: list[str], count: int) -> Positions:
     """The best matches by BM25 alone, best first."""
-    scores = match_words(index, mask, list(dict.fromkeys(query_terms)))[0].totals(index.size)
+    scores = exact_matches(index, mask, list(dict.fromkeys(query_terms))).totals(index.size)
     best = highest(scores, scores > 0, count)
     return best[np.argsort(scores[best], kind="stable")[::-1]]
 
 
-def match_words(index: Index, mask: Mask, topic: list[str]) -> tuple[TermMatches, TermMatches]:
-    """The exact matches, weighted as in BM25, and the loose ones, which add related terms."""
-    total = max(np.count_nonzero(mask), 1)
-    emphasis = np.array([FRAMING_WEIGHT if term in _FRAMING_TERMS else 1 for term in topic])
-
-    def weights(frequency: Scores | Positions) -> Scores:
-        frequency = np.minimum(frequency, total)
-        rarity: Scores = np.log1p((total - frequency + 0.5) / (frequency + 0.5))
-        return (rarity * emphasis).astype(np.float32)
-
+def exact_matches(index: Index, mask: Mask, topic: list[str]) -> TermMatches:
+    """The uses of the terms themselves, weighted as in BM25."""
     which, where, count = _selected(index, mask, hashes_of(topic))
-    mean_length = max(int(index["length"].sum(where=mask)), 1) / total
+    mean_length = max(int(index["length"][mask].sum()), 1) / max(np.count_nonzero(mask), 1)
     norm = 1 - BM25_B + BM25_B / mean_length * index["length"].take(where)
     saturated = (count * (BM25_K1 + 1) / (count + BM25_K1 * norm)).astype(np.float32)
-    exact = TermMatches(which, where, saturated, weights(np.bincount(which, minlength=len(topic))))
+    frequency = np.bincount(which, minlength=len(topic))
+    return TermMatches(which, where, saturated, _weights(topic, frequency, mask))
 
+
+def loose_matches(index: Index, mask: Mask, topic: list[str], exact: TermMatches) -> TermMatches:
+    """The exact matches at full strength, and the uses of related terms by their closeness."""
     stands_for, others, closeness = related_terms(topic[:MAX_COMPARED_TERMS])
     other, elsewhere, _ = _selected(index, mask, others)
-    which = np.concatenate([which, stands_for.take(other)])
-    strength = np.concatenate([np.ones(len(where)), closeness.take(other)], dtype=np.float32)
+    which = np.concatenate([exact.which, stands_for.take(other)])
+    where = np.concatenate([exact.where, elsewhere])
+    strength = np.concatenate([np.ones(len(exact.where)), closeness.take(other)], dtype=np.float32)
     frequency = np.bincount(which, strength, minlength=len(topic))
-    return exact, TermMatches(
-        which, np.concatenate([where, elsewhere]), strength, weights(frequency)
-    )
+    return TermMatches(which, where, strength, _weights(topic, frequency, mask))
+
+
+def _weights(topic: list[str], frequency: Scores | Positions, mask: Mask) -> Scores:
+    total = np.count_nonzero(mask)
+    frequency = np.minimum(frequency, total)
+    rarity: Scores = np.log1p((total - frequency + 0.5) / (frequency + 0.5))
+    emphasis = [FRAMING_WEIGHT if term in _FRAMING_TERMS else 1 for term in topic]
+    return np.multiply(rarity, emphasis, dtype=np.float32)
 
 
 def _selected(

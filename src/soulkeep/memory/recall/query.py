@@ -1,5 +1,6 @@
 """A question taken apart: its topic, the speakers and dates that it names, and what it asks."""
 
+import functools
 import re
 from collections.abc import Iterable
 from datetime import date
@@ -37,7 +38,7 @@ def named_speakers(text: str, speakers: Iterable[str]) -> dict[str, str]:
         for form in (name, *name.split()[:1]):
             # Only its capital tells Will from "will".
             common = form in english.STOP_WORDS and form.title() not in text[1:]
-            if form and form in folded and not common and re.search(as_whole_words(form), folded):
+            if form and form in folded and not common and _mention(form).search(folded):
                 found[speaker] = form
                 break
     in_full = [form for form in found.values() if " " in form]
@@ -52,11 +53,9 @@ def named_speakers(text: str, speakers: Iterable[str]) -> dict[str, str]:
 def parse_query(text: str, named: dict[str, str], today: date) -> Query:
     """`named` comes from `named_speakers`."""
     topic = gist = fold(text).strip()
-    for name in named.values():
-        topic = re.sub(rf"{as_whole_words(name)}(?:['’]s)?", " ", topic)
-        gist = re.sub(
-            as_whole_words(name), "i", re.sub(rf"{as_whole_words(name)}['’]s", "my", gist)
-        )
+    for name in map(_mention, named.values()):
+        topic = name.sub(" ", topic)
+        gist = name.sub(lambda match: "my" if match[1] else "i", gist)
     period, gist = find_period(_THEIR.sub("my", gist) if named else gist, today)
     only_stop_words = english.STOP_WORDS.issuperset(words(topic))
     return Query(
@@ -71,3 +70,8 @@ def parse_query(text: str, named: dict[str, str], today: date) -> Query:
         asks_name=bool(english.ASKS_NAME.search(gist)),
         asks_list=bool(english.ASKS_LIST.search(gist)),
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _mention(name: str) -> re.Pattern[str]:
+    return re.compile(f"{as_whole_words(name)}(['’]s)?")

@@ -1,9 +1,10 @@
 """What the index keeps of a memory. All of it is worked out once, when the memory is stored."""
 
 import hashlib
+import itertools
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -67,12 +68,13 @@ class RowMaker:
     see has no effect on what that reader is shown.
     """
 
-    def __init__(self, earlier: Iterable[IndexRow] = ()) -> None:
+    def __init__(self, earlier: Sequence[IndexRow] = ()) -> None:
         self._count = 0
         self._last_use: dict[int, tuple[int, int]] = {}
-        for row in earlier:
-            thread = int(np.frombuffer(row.traits, TRAITS)["thread"][0])
-            self._note(np.frombuffer(row.terms, TERMS)["hash"].tolist(), thread)
+        threads = np.frombuffer(b"".join(row.traits for row in earlier), TRAITS)["thread"].tolist()
+        hashes = iter(np.frombuffer(b"".join(row.terms for row in earlier), TERMS)["hash"].tolist())
+        for row, thread in zip(earlier, threads, strict=True):
+            self._note(itertools.islice(hashes, len(row.terms) // TERMS.itemsize), thread)
 
     def row(self, number: int, memory: Memory, vector: bytes | None) -> IndexRow:
         text, thread = memory.content, _thread(memory)

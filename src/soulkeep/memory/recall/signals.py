@@ -1,7 +1,7 @@
 """The pool of likely answers to a query, and every signal that the scorer weighs for each.
 
 A signal is named `family.detail`. A trace sums each family, and `scripts/fit_recall.py` lets a
-memory that stands alone use only the families that do not depend on a conversation.
+memory that stands alone use only the families other than `context` and `turn`.
 """
 
 from typing import Any
@@ -15,8 +15,9 @@ from soulkeep.memory.recall.matching import (
     Probe,
     Scores,
     TermMatches,
+    exact_matches,
     highest,
-    match_words,
+    loose_matches,
 )
 from soulkeep.memory.recall.postings import Positions
 from soulkeep.memory.recall.query import Query
@@ -42,12 +43,14 @@ class Pool:
         self, index: Index, mask: Mask, query: Query, probe: Probe | None, limit: int
     ) -> None:
         self._index, self._query = index, query
-        self._exact, self._loose = match_words(index, mask, query.topic)
+        self._exact = exact_matches(index, mask, query.topic)
+        self._loose = loose_matches(index, mask, query.topic, self._exact)
         self._mentions = np.zeros(index.size, np.bool_)
         if query.name_terms:
             self._mentions[index.postings.find(hashes_of(query.name_terms))[1]] = True
         self._named = np.zeros(len(index.speakers), np.bool_)
-        self._named[[index.speakers[speaker] for speaker in query.speakers]] = True
+        self._speakers = [index.speakers[name] for name in query.speakers if name in index.speakers]
+        self._named[self._speakers] = True
         words = _scaled(self._exact.totals(index.size) + self._loose.totals(index.size))
         self._meaning = MeaningMatches(index, mask, probe, words) if probe else None
 
@@ -140,15 +143,14 @@ class Pool:
         }
 
     def _speaker_signals(self) -> Signals:
-        names, speaker = self._query.speakers, self._column("speaker")
+        speaker = self._column("speaker")
         named = self._named.take(speaker)
-        alone = len(names) == 1
+        alone = len(self._speakers) == 1
+        first_of_several = self._speakers[0] if len(self._speakers) > 1 else -1
         mentioned = self._mentions.take(self.positions)
         return {
             "speaker.named": named & alone,
-            "speaker.named_first": (speaker == self._index.speakers[names[0]]) & (not alone)
-            if names
-            else named,
+            "speaker.named_first": speaker == first_of_several,
             "speaker.mentioned_by_other": mentioned & ~named & (self._column("second_person") == 0),
             "speaker.about_self": (named & alone) * np.log1p(self._column("first_person")),
             "speaker.addressed": (~named & alone) * np.log1p(self._column("second_person")),

@@ -5,7 +5,6 @@ import itertools
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
 
 import Stemmer
 
@@ -80,14 +79,13 @@ def _fold_character(character: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
-def _terms_of(word: str) -> Iterator[str]:
-    if len(word) > 1 and _UNSPACED_SIGN.match(word):
-        yield from map("".join, itertools.pairwise(word))
-        yield from _WORD_SIGN.findall(word)
-    else:
-        yield _stem(word) if len(word) <= _LONGEST_STEMMED_WORD else word
+def _terms_of(word: str) -> list[str]:
+    if len(word) > 1 and not word.isascii() and _UNSPACED_SIGN.match(word):
+        return [*map("".join, itertools.pairwise(word)), *_WORD_SIGN.findall(word)]
+    return [_stem(word) if len(word) <= _LONGEST_STEMMED_WORD else word]
 
 
+@functools.lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     script = unicodedata.name(word[0], "").partition(" ")[0]
     if script not in _LANGUAGE_OF_SCRIPT:

@@ -23,21 +23,28 @@ _SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？])|\n")
 class Vectors(NamedTuple):
     whole: bytes
     passages: bytes
+    """Empty for a text of one passage."""
 
 
 def passages_of(text: str) -> list[str]:
-    """Its sentences, joined into runs if there are many. A text of one sentence has none."""
+    """Its sentences, joined into runs if there are many."""
     sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
-    if len(sentences) < 2:
-        return []
     run = -(-len(sentences) // MAX_PASSAGES)
     return [" ".join(sentences[start : start + run]) for start in range(0, len(sentences), run)]
 
 
 def vectors_of(embedder: EmbeddingProvider, texts: Sequence[str]) -> list[Vectors]:
-    groups = [[text, *passages_of(text)] for text in texts]
-    rows = map(bytes, quantize(embed_all(embedder, list(itertools.chain(*groups)))))
-    return [Vectors(next(rows), b"".join(itertools.islice(rows, len(g) - 1))) for g in groups]
+    """The whole is its passages' mean by length, so the model reads each word only once."""
+    groups = list(map(passages_of, texts))
+    embedded = embed_all(embedder, list(itertools.chain(*groups)))
+    made, start = [], 0
+    for group in groups:
+        rows = embedded[start : start + len(group)]
+        whole = np.array(list(map(len, group)), np.float32) @ rows
+        passages = quantize(rows).tobytes() if len(group) > 1 else b""
+        made.append(Vectors(quantize(whole).tobytes(), passages))
+        start += len(group)
+    return made
 
 
 def inverse_norms(matrix: NDArray[np.int8]) -> NDArray[np.float32]:

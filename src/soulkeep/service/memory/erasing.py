@@ -10,7 +10,6 @@ from soulkeep.identity.text import require_name, require_note
 from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Memory, aware
 from soulkeep.memory.erasure import Erasure, Request
-from soulkeep.service import episodes
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory.permission import grants_of, readable
@@ -97,7 +96,6 @@ def _erase(unit: Unit, erasure: Erasure) -> Erased:
     ids = [memory.id for memory in erasure.memories]
     evidence = _blank_evidence(unit, erasure)
     forgetting.erase(unit, erasure)
-    episodes.erase(unit, erasure)
     unit.tx.delete(MEMORIES, *ids)
     memory_index.start_generation(unit.tx, unit.soul.id)
     by = next((field for field, value in asdict(erasure.request).items() if value), "ids")

@@ -1,7 +1,6 @@
 """Recalling and listing memories. Only what the reader may see is ever ranked or returned."""
 
 from collections.abc import Sequence
-from datetime import date
 from functools import partial
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from soulkeep.memory.entry import MAX_CONTENT_CHARACTERS, Memory, Tier, tier_nam
 from soulkeep.memory.recall.activation import Usage, activation
 from soulkeep.memory.recall.index import Selection
 from soulkeep.memory.recall.matching import Probe, best_by_words
+from soulkeep.memory.recall.query import Query
 from soulkeep.memory.recall.ranking import rank, understand
 from soulkeep.memory.recall.strategy import SearchStrategy, best_by
 from soulkeep.memory.recall.terms import is_mostly_latin, terms
@@ -33,7 +33,7 @@ from soulkeep.store import memory_index
 from soulkeep.store.memories import MEMORIES, USES, EmbedderChoice, among, by_ids
 
 # Activation reorders the matches that were asked for, and this many after them.
-RUNNERS_UP = 15
+RUNNERS_UP = 10
 # A recall embeds this many memories that were stored with no model, so that it stays quick.
 EMBEDDED_PER_RECALL = 128
 # Puts a strategy's scores, from 0 to 1, on the scale that activation is small against.
@@ -48,6 +48,7 @@ class Recalled(Struct, frozen=True):
 
 
 class _Meaning(NamedTuple):
+    query: Query
     choice: EmbedderChoice
     vector: NDArray[np.int8] | None = None
     notice: str = ""
@@ -80,16 +81,13 @@ def recall(
     )
     if strategy:
         return _recall_by(strategy, keep, soul, query, wanted, limit)
-    today = keep.now().astimezone().date()
-    meaning = _meaning_of(keep, soul, query, wanted, today)
+    meaning = _meaning_of(keep, soul, query, wanted)
     with reading(keep, meaning.choice.id) as unit, viewed(unit, wanted) as view:
         index, mask, probe = view.index, view.mask, None
         if meaning.vector is not None and meaning.choice == choice_of(unit):
             closest = partial(memory_index.closest_passages, unit.tx, unit.soul.id, meaning.vector)
             probe = Probe(meaning.vector, closest)
-        matches = rank(
-            index, mask, understand(index, mask, query, today), probe, limit + RUNNERS_UP
-        )
+        matches = rank(index, mask, meaning.query, probe, limit + RUNNERS_UP)
         found = view.memories([match.number for match in matches])
         scored = [(found[m.number], m.parts) for m in matches if m.number in found]
         embedder = meaning.choice.name if probe else None
@@ -145,25 +143,25 @@ def count(keep: Keep, soul: str) -> int:
         return unit.tx.count(MEMORIES, soul=unit.soul.id, superseded_by=None)
 
 
-def _meaning_of(keep: Keep, soul: str, query: str, selection: Selection, today: date) -> _Meaning:
+def _meaning_of(keep: Keep, soul: str, text: str, selection: Selection) -> _Meaning:
     with reading(keep, soul) as unit, viewed(unit, selection) as view:
         choice, is_empty = choice_of(unit), not view.mask.any()
-        gist = understand(view.index, view.mask, query, today).gist
+        query = understand(view.index, view.mask, text, unit.now.astimezone().date())
         waiting = memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
     # The default model knows English. To it, all texts in another script look alike.
-    if is_empty or (choice.name == MiniLMEmbedder.name and not is_mostly_latin(gist)):
-        return _Meaning(choice)
+    if is_empty or (choice.name == MiniLMEmbedder.name and not is_mostly_latin(query.gist)):
+        return _Meaning(query, choice)
     try:
         if not (embedder := embedder_for(keep, choice)):
-            return _Meaning(choice)
-        vector = quantize(embed_all(embedder, [gist or query]))[0]
+            return _Meaning(query, choice)
+        vector = quantize(embed_all(embedder, [query.gist or text]))[0]
         embed_stored(keep, choice, embedder, waiting[:EMBEDDED_PER_RECALL])
     except EmbedderUnavailable as error:
-        return _Meaning(choice, notice=f"Recall matched words only, with no model. {error}")
+        return _Meaning(query, choice, notice=f"Recall matched words only, with no model. {error}")
     if left := len(waiting[EMBEDDED_PER_RECALL:]):
         notice = f"{left:,} memories have no vector yet. `soul embedder SOUL --reindex` makes them."
-        return _Meaning(choice, vector, notice)
-    return _Meaning(choice, vector)
+        return _Meaning(query, choice, vector, notice)
+    return _Meaning(query, choice, vector)
 
 
 def _recall_by(
