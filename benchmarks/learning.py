@@ -115,6 +115,7 @@ class Governed:
     def review(self, ideas: list[Idea], rng: random.Random) -> int:
         kinds, reviews = {idea.text: idea.kind for idea in ideas}, 0
         for waiting in proposals.waiting(self.operator, self.soul):
+            assert waiting.id, "only a dry run has no id"
             reviews += 1
             if rng.random() >= APPROVES[kinds.get(waiting.reason, "useless")]:
                 approvals.reject(self.operator, waiting.id, "Not convinced")

@@ -32,6 +32,7 @@ def test_corrections_become_a_directive_at_the_command_line(shell, swarm):
     week = shell("digest", swarm).stdout
     assert "+ Use pnpm, not npm." in week and "corrected on this 3 times" in week
     shell("digest", swarm, "--since", "2999-01-01", status=2)
+    assert "+ Use pnpm" in shell("digest", swarm, "--since", "0001-01-01").stdout
 
 
 def test_the_digest_shows_control_codes_and_does_not_send_them(keep, shell, swarm):

@@ -87,7 +87,7 @@ def record_outcome(
     return Recorded(outcome.id, outcome.origin, outcome.trusted, count, regressions, unit.soul.head)
 
 
-def record_correction(keep: Keep, soul: str, text: str, **details: Any) -> Recorded:
+def record_correction(keep: Keep, soul: str, /, text: str, **details: Any) -> Recorded:
     """Record what the agent should have done, in words that could be a directive."""
     return record_outcome(
         keep, soul, False, signal=Signal.SATISFACTION, note=text, correction=True, **details

@@ -35,7 +35,7 @@ def _render(found: Digest, shown: int | None) -> None:
         _change(change)
     _heading("Outcomes", list(found.outcomes), None)
     for signal, trend in found.outcomes.items():
-        before = f", after {_rate(trend.before)} in the period before" * bool(trend.before.total)
+        before = f", after {_rate(trend.before)} in the period before" if trend.before.total else ""
         say(f"  {signal}: {_rate(trend.now)}{before}")
     _drift(found)
     for title, attempts in (("Refused", found.refused), ("Waiting", found.waiting)):

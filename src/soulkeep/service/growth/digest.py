@@ -80,7 +80,7 @@ def digest(keep: Keep, soul: str, since: datetime | None = None) -> Digest:
     """Review the last seven days, or the time since then."""
     drift = overview.drift(keep, soul)
     with reading(keep, soul) as unit:
-        since = aware(since) if since else unit.now - WEEK
+        since = max(aware(since) if since else unit.now - WEEK, unit.soul.born)
         if since > unit.now:
             raise BadInput("The digest cannot start in the future.")
         versions = _versions_since(unit, since)
@@ -133,7 +133,7 @@ def _changed(unit: Unit, version: Version) -> Changed:
 
 
 def _trends(unit: Unit, since: datetime) -> dict[Signal, Trend]:
-    start = since - min(unit.now - since, max(since - unit.soul.born, timedelta()))
+    start = since - min(unit.now - since, since - unit.soul.born)
     now: dict[Signal, Tally] = {}
     before: dict[Signal, Tally] = {}
     reported = unit.tx.each(OUTCOMES, soul=unit.soul.id, budgeted=False, at=Range(low=start))
