@@ -1,6 +1,5 @@
 """Reading the TOML files that owners write."""
 
-import tomllib
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,6 +11,8 @@ T = TypeVar("T")
 
 
 def load_toml(text: str, name: str) -> dict[str, Any]:
+    import tomllib
+
     try:
         return tomllib.loads(text.removeprefix(BOM))
     except tomllib.TOMLDecodeError as error:
