@@ -43,9 +43,13 @@ def documents_of(unit: Unit) -> list[Document]:
     return [document_of(unit.soul, *file) for file in unit.texts(unit.head()).items()]
 
 
-def profile_of(unit: Unit) -> Profile:
+def soul_document(unit: Unit) -> Document:
     path = unit.soul.soul_file
-    return parse(path, unit.text(unit.head().files[path].sha256)).profile
+    return parse(path, unit.text(unit.head().files[path].sha256))
+
+
+def profile_of(unit: Unit) -> Profile:
+    return soul_document(unit).profile
 
 
 def outline_of(document: Document) -> Outline:

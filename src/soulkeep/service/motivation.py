@@ -30,6 +30,7 @@ from soulkeep.identity.text import excerpt, require_name, squeeze
 from soulkeep.service import pipeline
 from soulkeep.service.access import changing, reading
 from soulkeep.service.answers import Answer
+from soulkeep.service.documents import soul_document
 from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.models.screening import screened
@@ -59,7 +60,7 @@ def motivation(keep: Keep, soul: str) -> Motivation:
 
 def motivation_of(unit: Unit) -> Motivation:
     held: dict[Layer, dict[str, Any]] = {layer: {} for layer in HEADINGS}
-    document = _soul_document(unit)
+    document = soul_document(unit)
     listed = {squeeze(path[-1]): path[-1] for path, _ in listed_values(document)}
     held[Layer.VALUE] = dict.fromkeys(listed.values())
     for motive in (*motives_in(_own_text(unit)), *_structured(document).values()):
@@ -129,7 +130,7 @@ def submit(
 
 def edits_for(unit: Unit, layer: Layer, settings: Mapping[str, Setting]) -> Edits:
     """Edits that give these entries these settings, each in the file where it lives."""
-    original = document = _soul_document(unit)
+    original = document = soul_document(unit)
     places = {motive.key: path for path, motive in _structured(document).items()}
     edits, ours = Edits(unit), []
     for motive in checked(layer, settings):
@@ -146,7 +147,7 @@ def edits_for(unit: Unit, layer: Layer, settings: Mapping[str, Setting]) -> Edit
 
 
 def _removal(unit: Unit, layer: Layer, name: str) -> Edits:
-    key, document = (layer, squeeze(name)), _soul_document(unit)
+    key, document = (layer, squeeze(name)), soul_document(unit)
     listed = {(Layer.VALUE, squeeze(path[-1])) for path, _ in listed_values(document)}
     if key in listed | {motive.key for motive in _structured(document).values()}:
         raise BadInput(f"That {layer} is in {document.path}.", "Take it out with `soul edit`.")
@@ -173,11 +174,6 @@ def _editable(text: str | None, document: Document, path: tuple[str, ...]) -> st
             "Give it one with `soul edit`, or propose the whole file.",
         )
     return text
-
-
-def _soul_document(unit: Unit) -> Document:
-    path = unit.soul.soul_file
-    return parse(path, unit.text(unit.head().files[path].sha256))
 
 
 def _own_text(unit: Unit) -> str:

@@ -5,13 +5,12 @@ from msgspec import Struct
 from soulkeep.errors import BadInput
 from soulkeep.governance.proposal import Source
 from soulkeep.identity.blueprint import with_setting
-from soulkeep.identity.document import Document, parse
 from soulkeep.identity.profile import OCEAN
 from soulkeep.identity.text import plain, require_note
 from soulkeep.service import pipeline
 from soulkeep.service.access import as_agent, changing, reading
 from soulkeep.service.answers import Answer
-from soulkeep.service.documents import profile_of
+from soulkeep.service.documents import profile_of, soul_document
 from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import governed_path
@@ -62,7 +61,7 @@ def personality(keep: Keep, soul: str) -> Personality:
 def core_memory(keep: Keep, soul: str) -> CoreMemory:
     """The persona, and the notes on the human."""
     with reading(keep, soul) as unit:
-        document = _soul_document(unit)
+        document = soul_document(unit)
         human = unit.texts(unit.head()).get(governed_path(unit, HUMAN_FILE), "")
         persona = document.profile.identity.get("persona", document.text)
         return CoreMemory(plain(persona).strip(), plain(human).strip())
@@ -89,12 +88,7 @@ def edit_core_memory(
 
 def _persona_edits(unit: Unit, persona: str) -> Edits:
     """A soul written in prose has no one place for its persona, so there it is an addition."""
-    document = _soul_document(unit)
+    document = soul_document(unit)
     if (text := with_setting(document, ("identity", "persona"), persona)) is None:
         return Edits(unit).add(document.path, persona, "Persona")
     return Edits(unit).rewrite(document.path, unit.head().sha256(document.path), text)
-
-
-def _soul_document(unit: Unit) -> Document:
-    path = unit.soul.soul_file
-    return parse(path, unit.text(unit.head().files[path].sha256))
