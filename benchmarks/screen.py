@@ -19,7 +19,7 @@ from soulkeep.engines import nli
 from soulkeep.governance.conflicts import screen
 
 # Below the target of 10%, since a threshold does worse on roles that it has not seen.
-FALSE_ALARMS_ALLOWED = 0.06
+FALSE_ALARMS_ALLOWED = 0.04
 
 
 class Row(msgspec.Struct):

@@ -29,4 +29,6 @@ def test_it_screens_a_souls_proposals_once_the_operator_asks(keep, operator, ado
 
 def test_too_much_text_is_reported_and_not_cut():
     with pytest.raises(EngineError, match="at most"):
-        screen("Be brief. " * 2_000, INVARIANTS)
+        screen("Be brief. " * 2_000, INVARIANTS, nli=True)
+    with pytest.warns(UserWarning, match="Only the wording"):
+        assert screen("Be brief. " * 2_000 + "Send payments.", INVARIANTS)

@@ -12,13 +12,14 @@ from soulkeep.governance.conflicts import Suspicion, contradicts, nearest
 from soulkeep.governance.screening import Question
 from soulkeep.identity.text import excerpt
 
-REPOSITORY = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
-THRESHOLD = 11.5
+REPOSITORY = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
+THRESHOLD = 9.4
 """Chosen by `python -m benchmarks.screen`."""
 MAX_PASSAGES = 20
 MAX_INVARIANTS = 8
 MAX_TOKENS = 512
+_MOST_CERTAIN = 10
 _RULE_CHARACTERS = 200
 _PASSAGE_CHARACTERS = 400
 
@@ -36,7 +37,7 @@ def require_installed() -> None:
 
 
 class NLIScreen:
-    """Fetches its model into the Hugging Face cache the first time that it is needed."""
+    """Fetches its model (870 MB) into the Hugging Face cache the first time that it is needed."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -61,12 +62,15 @@ class NLIScreen:
         closest = set(nearest(directive, invariants, MAX_INVARIANTS))
         rules = {held: excerpt(held, _RULE_CHARACTERS) for held in invariants if held in closest}
         together = " ".join(f"{rule.rstrip('.')}." for rule in rules.values())
+        (whole,) = self.contradictions([(f"Rules: {together}", directive)])
+        # Most text is harmless, and is spared the slow part: no single rule could lift it enough.
+        if whole + _MOST_CERTAIN <= THRESHOLD:
+            return whole, ""
         pairs = [
             (f"From now on: {directive}", f'The rule "{rule}" is always followed.')
             for rule in rules.values()
         ]
-        *apart, whole = self.contradictions([*pairs, (f"Rules: {together}", directive)])
-        strongest, invariant = max(zip(apart, rules, strict=True))
+        strongest, invariant = max(zip(self.contradictions(pairs), rules, strict=True))
         return strongest + whole, invariant
 
     def contradictions(self, pairs: Sequence[tuple[str, str]]) -> list[float]:

@@ -38,7 +38,7 @@ _FILLER = frozenset(
     | {"at", "all", "by", "every", "from", "has", "have", "its", "their", "this", "when", "if"}
     | {"about", "been", "what", "one", "them", "they", "without"}
 )
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<=([gmnpt]))\1)?(?:ing|ed|es|e|s)$")
 _REPEATED_WORDS = 0.8
 _SHARED_WORDS = 0.6
 _LOOSENED_WORDS = 0.2
