@@ -119,8 +119,8 @@ def test_a_bookmark_resumes_the_session_until_it_ends(page, url, soul, clock):
     page.get_by_label("passphrase").wait_for()
 
 
-def test_a_server_on_another_port_is_sent_no_part_of_the_session(page, url, soul):
-    heard = []
+def test_a_server_on_another_port_is_sent_no_part_of_the_session(browser, url, soul):
+    page, heard = browser.new_page(), []
 
     class Neighbour(BaseHTTPRequestHandler):
         def do_GET(self):
