@@ -13,6 +13,7 @@ from soulkeep.governance.proposal import (
     Source,
     Status,
 )
+from soulkeep.identity.files import is_loaded_by_name
 from soulkeep.identity.merge import OURS_MARKER, THEIRS_MARKER
 from soulkeep.identity.text import lines_of
 from soulkeep.service import pipeline
@@ -43,6 +44,11 @@ def checkout(keep: Keep, soul: str, file: str | None, proposal_id: str | None = 
             drafts = pipeline.weigh(unit, _proposal_of(unit, proposal_id))[1].case.drafts
             if not drafts:
                 raise BadInput(f"Proposal {proposal_id} holds no change to edit.")
+            # An imported file comes along again with the edited text. Any other would be lost.
+            if any(is_loaded_by_name(other.path) for other in drafts[1:]):
+                raise BadInput(
+                    f"Proposal {proposal_id} changes several files.", "Approve it, then edit them."
+                )
             path, text = drafts[0].path, drafts[0].conflict or drafts[0].after
         base = unit.head().sha256(path)
         return Checkout(path, base, text or (unit.text(base) if base else ""))
