@@ -1,3 +1,13 @@
+import socket
+from datetime import UTC, datetime
+
+from soulkeep.governance.actors import Role
+from soulkeep.service import tokens
+from soulkeep.service.memory import embedders
+from tests.server.conftest import running
+from tests.support import Shell
+
+
 def test_remember_recall_supersede_and_forget(shell, mind):
     old = shell.json("remember", "Wren", "-", stdin="\ufeffStaging is rebuilt\r\non Mondays\r\n")
     assert (old["content"], old["origin"]) == ("Staging is rebuilt\non Mondays", "agent")
@@ -22,9 +32,13 @@ def test_recall_shows_private_and_users_memories_only_when_asked(shell, mind):
 
 def test_offline_recall_works_and_says_so(shell, new_mind, tmp_path):
     new_mind(None)
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
-    shell("remember", "Wren", "The boiler is serviced in May", **offline)
-    done = shell("recall", "Wren", "boiler", **offline)
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{refusing.getsockname()[1]}"
+        offline = {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "empty")}
+        shell("remember", "Wren", "The boiler is serviced in May", **offline)
+        done = shell("recall", "Wren", "boiler", **offline)
+    assert "Retrying" not in done.stderr
     assert "serviced in May" in done.stdout
     assert "no model" in done.stderr
 
@@ -33,3 +47,21 @@ def test_changing_a_claimed_souls_embedder_needs_its_operator(shell, adopt):
     root = adopt()
     shell("embedder", root, "hash", status=1)
     assert shell.json("embedder", root, "hash:8", operator=True)["dimensions"] == 8
+
+
+def test_the_same_commands_work_against_a_server(shell, adopt, operator, clock, tmp_path):
+    clock.now = datetime.now(UTC)
+    soul = str(adopt(name="Kit"))
+    embedders.use_embedder(operator, soul, "hash")
+    host, agent = (tokens.issue(operator, soul, role).token for role in (Role.HOST, Role.AGENT))
+    client = Shell(tmp_path / "no-store", tmp_path)
+    with running(shell.env) as server:
+        client.env["SOULKEEP_URL"] = server.url
+        stored = client.json("remember", "Kit", "Tea is at four", SOULKEEP_TOKEN=host)
+        assert stored["origin"] == "host"
+        assert client.json("recall", "Kit", "tea", SOULKEEP_TOKEN=agent) == [stored]
+        client("recall", "Kit", "tea", "--all", SOULKEEP_TOKEN=agent, status=1)
+        client("embedder", "Kit", "none", SOULKEEP_TOKEN=host, status=1)
+        assert client.json("embedder", "Kit", "--reindex", SOULKEEP_TOKEN=host)["unembedded"] == 0
+        erased = client.json("forget", "Kit", "tea", "--yes", SOULKEEP_TOKEN=host)
+    assert erased["ids"] == [stored["id"]]

@@ -17,6 +17,7 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 WEIGHTS = "onnx/model_quantized.onnx"
 MAX_TOKENS = 256
 MAX_TOKEN_CHARACTERS = 20
+ASK_SECONDS = 5
 RETRY_AFTER_SECONDS = 300
 
 
@@ -100,6 +101,8 @@ def _fetch(filename: str) -> Path:
     cached = cache / f"models--{REPOSITORY.replace('/', '--')}/snapshots/{REVISION}/{filename}"
     if cached.exists():
         return cached
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    # With no network, a download spends half a minute on retries. This asks once, and raises.
+    get_hf_file_metadata(hf_hub_url(REPOSITORY, filename, revision=REVISION), timeout=ASK_SECONDS)
     return Path(hf_hub_download(REPOSITORY, filename, revision=REVISION, cache_dir=cache))
