@@ -37,6 +37,8 @@ def require_file_text(text: str, name: str) -> str:
 
 def require_note(text: str, what: str, limit: int = MAX_NOTE_CHARACTERS) -> str:
     """A reason, name or other short text, trimmed."""
+    if not isinstance(text, str):
+        raise BadInput(f"The {what} must be text, not {type(text).__name__}.")
     if len(text) > limit:
         raise TooLarge(f"The {what} is over the limit of {limit:,} characters.")
     _storable(text, f"The {what}")
