@@ -14,6 +14,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from soulkeep.memory.embedding import EmbeddingProvider, embed_all, quantize
+from soulkeep.memory.interaction import interaction_in
 
 MAX_PASSAGES = 8
 
@@ -27,22 +28,28 @@ class Vectors(NamedTuple):
 
 
 def passages_of(text: str) -> list[str]:
-    """Its sentences, joined into runs if there are many."""
-    sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+    """Its sentences, joined into runs if there are many. An episode's labels are left out."""
+    turn = interaction_in(text)
+    pieces = _SENTENCE_END.split(f"{turn.user_input}\n{turn.agent_output}")
+    sentences = [piece for piece in pieces if piece.strip()] or [text]
     run = -(-len(sentences) // MAX_PASSAGES)
     return [" ".join(sentences[start : start + run]) for start in range(0, len(sentences), run)]
 
 
+def mean_of(passages: list[str], rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The direction of a whole text: its passages' vectors, weighted by their lengths."""
+    return np.array(list(map(len, passages)), np.float32) @ rows
+
+
 def vectors_of(embedder: EmbeddingProvider, texts: Sequence[str]) -> list[Vectors]:
-    """The whole is its passages' mean by length, so the model reads each word only once."""
+    """The whole is its passages' mean, so the model reads each word only once."""
     groups = list(map(passages_of, texts))
     embedded = embed_all(embedder, list(itertools.chain(*groups)))
     made, start = [], 0
     for group in groups:
         rows = embedded[start : start + len(group)]
-        whole = np.array(list(map(len, group)), np.float32) @ rows
         passages = quantize(rows).tobytes() if len(group) > 1 else b""
-        made.append(Vectors(quantize(whole).tobytes(), passages))
+        made.append(Vectors(quantize(mean_of(group, rows)).tobytes(), passages))
         start += len(group)
     return made
 
