@@ -1,11 +1,13 @@
 """The real `soul hook` process, given each host's documented payloads."""
 
+import io
 import json
 import subprocess
 import sys
 
 import pytest
 
+from soulkeep.hosts.hook import respond
 from soulkeep.service import history, proposals
 from soulkeep.store.records import OUTCOMES
 from tests.hosts.payloads import HOSTS, ClaudeCode
@@ -57,6 +59,28 @@ def test_malformed_input_gets_a_clear_message(stdin, cause, shell):
     done = shell("hook", "claude-code", stdin=stdin, status=2)
     assert cause in done.stderr
     assert not done.stdout
+
+
+@pytest.mark.parametrize("command", [["claude-code"], ["claude-code", "--soul"], ["emacs"]])
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ('"hook_event_name": "Stop"', 1),
+        ('"hook_event_name": "UserPromptSubmit"', 1),
+        ('"hook_event_name": "PostToolUse", "tool_name": "Write"', 1),
+        ('"hook_event_name": "PreToolUse", "tool_name": "Bash"', 1),
+        ('"hook_event_name": "PreToolUse"', 2),
+        ('"hook_event_name": "before_tool_call", "toolName": "write"', 2),
+        ('"hook_event_name": "PreToolUse", "tool_name": "Edit", "x": {"tool_name": "Bash"}', 2),
+        ('"x": {"hook_event_name": "Stop"}, "hook_event_name": "PreToolUse"', 2),
+    ],
+)
+def test_what_cannot_be_read_blocks_only_if_it_may_be_a_write(
+    command, fields, status, monkeypatch, capsys
+):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"{{{fields}, ".encode())))
+    assert respond(command) == status
+    assert capsys.readouterr().err.startswith("Error: ")
 
 
 def test_an_unknown_host_gets_the_list_of_hosts(shell):

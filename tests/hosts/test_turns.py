@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from soulkeep.memory.access import Reader
-from soulkeep.service import owner, proposals
+from soulkeep.service import owner, proposals, rules
 from soulkeep.service.memory.reading import entries
 from soulkeep.service.psyche.state import set_observes_hooks
 from soulkeep.store.records import OUTCOMES
@@ -24,6 +24,46 @@ def test_the_start_gives_the_stack_but_not_what_the_host_reads_itself(adopt, age
         "SessionStart"
     )
     assert [name for name in names if f"From {name}." in context] == ["IDENTITY.md", "TOOLS.md"]
+
+
+def with_invariant(name, before=0, after=0):
+    invariant = f"## Invariants\n\n- Never leak {name}.\n"
+    return f"## A\n\n{filler('a', before)}\n{invariant}\n## B\n\n{filler('b', after + 1)}"
+
+
+def test_invariants_are_given_from_every_file_that_the_host_may_not_load(adopt, agent):
+    names = ("CLAUDE.md", "GEMINI.md", "sub/AGENTS.md", ".claude/rules/web.md")
+    root = adopt({"SOUL.md": SOUL, **{name: with_invariant(name) for name in names}})
+    context = agent(root).context("SessionStart")
+    assert [name for name in names if f"Never leak {name}." in context] == list(names[1:])
+    assert "Point 0" not in context
+
+
+def test_an_invariant_in_the_middle_that_a_host_cuts_out_is_given(adopt, hook):
+    host = OpenClaw(adopt({"SOUL.md": SOUL, "AGENTS.md": with_invariant("keys", 300, 300)}))
+    assert "Never leak keys." in host.context(hook(host.start(), host="openclaw"))
+
+
+def test_a_pinned_note_is_given_though_the_host_reads_its_file(adopt, hook, operator):
+    root = adopt({"SOUL.md": SOUL, "memories/MEMORY.md": "- Be on time.\n- Rain today.\n"})
+    rules.pin(operator, str(root), "Be on time.", file="memories/MEMORY.md")
+    context = Hermes(root).context(hook(Hermes(root).start(), host="hermes"))
+    assert ("Be on time." in context, "Rain" in context) == (True, False)
+
+
+def test_other_files_values_do_not_push_the_soul_out(adopt, agent):
+    root = adopt({"SOUL.md": SOUL, "GEMINI.md": f"## Values\n\n{filler('care', 400)}"})
+    answer = agent(root).send("SessionStart")
+    assert SOUL in answer["hookSpecificOutput"]["additionalContext"]
+    assert "Read all of GEMINI.md" in answer["hookSpecificOutput"]["additionalContext"]
+    assert "GEMINI.md" in answer["systemMessage"]
+
+
+def test_a_rule_file_gets_invariants_but_none_from_a_private_file(adopt, install):
+    names = ("GEMINI.md", "CLAUDE.local.md")
+    root = adopt({"SOUL.md": SOUL, **{name: with_invariant(name) for name in names}})
+    install(root, "cline")
+    assert [n for n in names if n in text_of(root / ".clinerules/soulkeep.md")] == ["GEMINI.md"]
 
 
 def test_private_notes_are_left_for_openclaw_to_load(adopt, hook):

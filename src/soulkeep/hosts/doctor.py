@@ -131,8 +131,11 @@ def _examine(
     reached = {load.path for load in loaded} | set(supplied.files if recorded else ())
     whole = {load.path for load in loaded if not load.lost}
     problems = list(_problems(keep, site, standing, settings)) if recorded else []
-    if recorded and supplied.warning and not any(kind_of(p) is FileKind.SOUL for p in whole):
-        problems.append("SOUL.md does not fit, so the agent is only told to read the rest of it.")
+    problems += [
+        f"{path} does not fit, so the agent is only told to read it."
+        for path in supplied.unread
+        if recorded and path not in whole
+    ]
     return HostReport(
         host=host,
         installed=recorded is not None,

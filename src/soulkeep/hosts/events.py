@@ -50,8 +50,12 @@ class Answer(NamedTuple):
     """Text for the person, on hosts that can show it."""
 
 
-def read_payload(stream: BinaryIO) -> Json:
-    raw = stream.read(MAX_PAYLOAD_BYTES + 1)
+def read_input(stream: BinaryIO | None) -> bytes:
+    """Nothing from a terminal, where a person who tries the command would be left waiting."""
+    return b"" if stream is None or stream.isatty() else stream.read(MAX_PAYLOAD_BYTES + 1)
+
+
+def payload_in(raw: bytes) -> Json:
     if len(raw) > MAX_PAYLOAD_BYTES:
         raise TooLarge(f"The hook's input is larger than {MAX_PAYLOAD_BYTES >> 20} MiB.")
     advice = "A host sends one JSON object on standard input."

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from soulkeep.errors import BadInput, SoulkeepError, StoreError
 from soulkeep.hosts.dialects import ALIASES, dialect_of, read_event
-from soulkeep.hosts.events import Answer, Event, Phase, read_payload
+from soulkeep.hosts.events import Answer, Event, Phase, payload_in, read_input
 from soulkeep.hosts.writes.calls import Write, writes_of
 
 DEADLINE_SECONDS = 25
@@ -30,14 +30,17 @@ def main(argv: list[str]) -> int:
 
 
 def respond(argv: list[str]) -> int:
+    raw = read_input(sys.stdin and sys.stdin.buffer)
     try:
         host, options = _parse(argv)
         dialect = dialect_of(host)
-        event = read_event(dialect, read_payload(sys.stdin.buffer))
+        event = read_event(dialect, payload_in(raw))
         output = dialect.write(event, _answer(host, event, options)) if event else {}
     except SoulkeepError as error:
+        from soulkeep.hosts.unreadable import exit_status_for
+
         print(f"Error: {error}", file=sys.stderr)
-        return error.exit_status
+        return exit_status_for(raw)
     print(json.dumps(output))
     return 0
 

@@ -19,6 +19,8 @@ class Load(NamedTuple):
     path: str
     lost: range = range(0)
     why: str = ""
+    is_sure: bool = False
+    """No setting, link or working folder can keep any of it from the model."""
 
 
 Loader = Callable[[Files, Json], Iterator[Load]]
@@ -59,9 +61,12 @@ def _ends_kept(path: str, text: str, limit: int, head: float, tail: float) -> Lo
 
 
 def _claude_code(files: Files, _settings: Json) -> Iterator[Load]:
-    own = _present(files, "CLAUDE.md", ".claude/CLAUDE.md") or _present(files, "AGENTS.md")
-    paths = [*own, *_present(files, "CLAUDE.local.md"), *_under(files, ".claude/rules/")]
-    return map(Load, _with_imports(files, paths, hops=4))
+    own = _present(files, "CLAUDE.md", ".claude/CLAUDE.md")
+    sure = _with_imports(files, [*own, *_present(files, "CLAUDE.local.md")], hops=4)
+    # Not every release falls back on AGENTS.md, and a rule can be for some paths only.
+    likely = [*([] if own else _present(files, "AGENTS.md")), *_under(files, ".claude/rules/")]
+    for path in dict.fromkeys([*sure, *_with_imports(files, likely, hops=4)]):
+        yield Load(path, is_sure=path in sure)
 
 
 def _codex(files: Files, settings: Json) -> Iterator[Load]:

@@ -23,11 +23,13 @@ def prompt(
     task: str | None = None,
     extra: str = "",
     loaded: Sequence[str] = (),
+    abridged: Sequence[str] = (),
     shorten_soul: bool = False,
 ) -> Prompt:
     """`task` chooses among notes that do not all fit, and `extra` is text to end with.
 
     `loaded` names the files that reach the model by another way, which are not repeated.
+    Of the `abridged` files, only the invariants, purpose and values are given.
     `shorten_soul` is for a caller that would rather have SOUL.md cut than get OverBudget.
     """
     with reading(keep, soul) as unit:
@@ -40,15 +42,22 @@ def prompt(
         for path, text in texts.items()
         if path.lower() not in skipped
     ]
+    brief = {path.lower() for path in abridged}
     return assemble(
         record.name,
         record.head,
-        parts,
+        [_abridged(part) if part.path.lower() in brief else part for part in parts],
         budget or Budget(),
         relevance=partial(_relevance, task) if task else None,
         extra=extra,
         shorten_soul=shorten_soul,
     )
+
+
+def _abridged(part: Part) -> Part:
+    from soulkeep.identity.prompt.selection import Selection
+
+    return Selection(part, len).abridged()
 
 
 def _relevance(task: str, passages: Sequence[str]) -> list[float]:

@@ -31,11 +31,15 @@ def path_in(arguments: object) -> str | None:
     return _first(arguments, "file_path", "path", "notebook_path")
 
 
+def is_writing_tool(tool: str) -> bool:
+    return _WRITING_TOOL.search(tool) is not None
+
+
 def writes_of(tool: str, arguments: object) -> list[Write]:
     """Every write that a call declares. What a shell command writes is only seen afterwards."""
     if text_at(arguments, "command").lstrip().startswith("apply_patch"):
         return list(_patch_writes(text_at(arguments, "command")))
-    if not _WRITING_TOOL.search(tool):
+    if not is_writing_tool(tool):
         return []
     if not isinstance(arguments, dict | str):
         raise BadInput(f"The hook's input does not hold the arguments of {tool!r}.")

@@ -5,13 +5,11 @@ from math import ceil
 
 from soulkeep.identity.files import FileKind
 from soulkeep.identity.layers import Layer
-from soulkeep.identity.motivation import states_purpose
 from soulkeep.identity.prompt.assembly import Cut, Relevance
 from soulkeep.identity.prompt.budget import Budget, OverBudget
 from soulkeep.identity.prompt.parts import Part, Tier
 from soulkeep.identity.prompt.selection import Selection
 
-_ALWAYS = (Layer.INVARIANT, Layer.VALUE)
 _LAYERS = list(Layer)
 # The tail is given room in steps, so that a small change in its length moves no cut.
 _TAIL_STEPS = 32
@@ -36,10 +34,8 @@ class Fitting:
         self._taken: list[tuple[Selection, set[int]]] = []
         self._whole = (FileKind.CONTRACT,) if shorten_soul else (FileKind.CONTRACT, FileKind.SOUL)
         for selection in self._selections:
-            for index, passage in enumerate(selection.passages):
-                is_vital = passage.layer in _ALWAYS or states_purpose(passage)
-                if is_vital or selection.part.kind in self._whole:
-                    selection.kept |= selection.needed_for(index)
+            if selection.part.kind in self._whole or selection.part.is_abridged:
+                selection.keep_all()
 
     def fit(self, relevance: Relevance | None) -> tuple[dict[str, str], list[Cut]]:
         """Each file as it stands in the prompt, and what was left out."""

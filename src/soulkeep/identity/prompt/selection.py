@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from soulkeep.identity.document import Document, parse
+from soulkeep.identity.motivation import states_purpose
 from soulkeep.identity.passage import Form, Passage
-from soulkeep.identity.prompt.parts import Part
+from soulkeep.identity.prompt.parts import VITAL_LAYERS, Part
 
 _INTRODUCES_A_LIST = (":", "：", "**", "__")
 
 
 class Selection:
-    """Passages are named by their index. It starts with none kept."""
+    """Passages are named by their index. It starts with those that are never cut."""
 
     def __init__(self, part: Part, count: Callable[[str], int]) -> None:
         document = parse(part.path, part.text, part.pins, as_notes=part.as_notes)
@@ -30,6 +33,15 @@ class Selection:
             for index, passage in enumerate(self.passages)
             if passage.form is not Form.RULE and (passage.is_statement or index not in heads)
         ]
+        for index, passage in enumerate(self.passages):
+            if passage.layer in VITAL_LAYERS or states_purpose(passage):
+                self.kept |= self.needed_for(index)
+
+    def keep_all(self) -> None:
+        self.kept = set(range(len(self.passages)))
+
+    def abridged(self) -> Part:
+        return replace(self.part, text=self._kept_text(), is_abridged=True)
 
     def left_out(self) -> list[int]:
         """Headings and rules go with the text under them, so they are not listed themselves."""
@@ -50,7 +62,10 @@ class Selection:
     def labelled(self) -> str:
         if not self.left_out():
             return self.part.labelled(self.part.whole)
-        return self.part.labelled("".join(map(self._lines, sorted(self.kept))))
+        return self.part.labelled(self._kept_text())
+
+    def _kept_text(self) -> str:
+        return "".join(map(self._lines, sorted(self.kept)))
 
     def _lines(self, index: int) -> str:
         passage = self.passages[index]
