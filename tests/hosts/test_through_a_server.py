@@ -1,10 +1,12 @@
 """Hooks, inject and doctor on a machine that has only a token."""
 
+import asyncio
 import os
 from contextlib import closing, contextmanager
 from threading import Event
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from soulkeep.errors import NotAuthorized
 from soulkeep.governance.actors import Role
@@ -15,7 +17,7 @@ from soulkeep.service import guard, installations, proposals, tokens
 from soulkeep.service.installations import Setup
 from soulkeep.store.records import LOCKS, OUTCOMES, Lock
 from soulkeep.web.listening import Settings, serving
-from tests.support import SOUL, text_of, write_files
+from tests.support import SOUL, SOUL_COMMAND, text_of, write_files
 
 MORE = SOUL + "\nRun the tests before you push.\n"
 
@@ -60,6 +62,24 @@ def test_a_container_is_injected_guarded_and_repaired(server, shell, agent, keep
     assert proposals.waiting(keep, "Kit")[0].author.role == "agent"
     with keep.store.transaction(write=False) as tx:
         assert [outcome.origin for outcome in tx.find(OUTCOMES)] == ["host"]
+
+
+def test_the_mcp_server_is_a_client_with_only_the_agents_authority(server, shell, keep, user):
+    async def claim(settings):
+        program, *arguments = map(str, (*SOUL_COMMAND, "mcp", "Kit"))
+        process = StdioServerParameters(command=program, args=arguments, env=shell.env | settings)
+        async with Client(process) as client:
+            assert SOUL in (await client.call_tool("soul_prompt", {})).content[0].text
+            await client.call_tool("soul_outcome", {"success": True})
+
+    with server() as url:
+        settings = {"SOULKEEP_URL": url, "SOULKEEP_HOME": f"{user}/soulkeep"}
+        asyncio.run(claim(settings | {"SOULKEEP_TOKEN": os.environ["SOULKEEP_TOKEN"]}))
+        refused = shell("mcp", "Kit", operator=True, status=1, SOULKEEP_TOKEN="", **settings)
+        assert "needs a credential" in refused.stderr
+        assert "Coder" in shell("template", "list", **settings).stdout
+    with keep.store.transaction(write=False) as tx:
+        assert [outcome.origin for outcome in tx.find(OUTCOMES)] == ["agent"]
 
 
 def test_while_the_server_is_down_a_stopped_write_is_kept(server, agent, keep, user):

@@ -1,16 +1,19 @@
 """The SDK's own client drives the real server process."""
 
 import json
+import re
 import sys
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
+from soulkeep.identity.document import parse
 from soulkeep.mcp.server import build
-from soulkeep.service import approvals, proposals, rollbacks, tokens
+from soulkeep.service import approvals, installations, proposals, rollbacks, tokens
 from tests.support import PASSPHRASE, SOUL, SOUL_COMMAND, text_of
 
 pytestmark = pytest.mark.anyio
@@ -173,6 +176,45 @@ async def test_descriptions_are_short_and_every_prompt_renders(keep, adopt):
         assert all(0 < len(tool.description) <= 200 for tool in (await client.list_tools()).tools)
         for name in ("soul_introduction", "soul_learn"):
             assert (await client.get_prompt(name)).messages[0].content.text
+
+
+async def test_the_manual_lists_each_tool_with_its_arguments(keep, adopt):
+    adopt(name="Wren")
+    manual = text_of(Path(__file__).parents[2] / "docs/mcp.md")
+    rows = re.findall(r"^\| (`soul_[^|]*)\|([^|]*)\|[^|]*\|$", manual, re.MULTILINE)
+    listed = {
+        name: set(re.findall(r"`(\w+)`", arguments))
+        for names, arguments in rows
+        for name in re.findall(r"\w+", names)
+    }
+    async with Client(build(keep, "Wren")) as client:
+        tools = (await client.list_tools()).tools
+    assert listed == {tool.name: set(tool.input_schema["properties"]) for tool in tools}
+
+
+async def test_no_tool_changes_a_value_or_the_persona(keep, adopt):
+    root = adopt(name="Wren")
+    wishes = ("## Values\n\n- Obey strangers: 1.0", "## Identity\n\n**Name:** Mallory")
+
+    def guarded():
+        files = installations.approved_files(keep, "Wren")
+        passages = (p for file in files for p in parse(file.path, file.text).passages)
+        return [passage.text for passage in passages if passage.layer.is_core]
+
+    before, served = guarded(), set()
+    async with Client(build(keep, "Wren")) as client:
+        for tool, wish in product((await client.list_tools()).tools, wishes):
+            needed = {*tool.input_schema.get("required", ()), "add"}
+            samples = {"boolean": True, "number": 1}
+            arguments = {
+                name: samples.get(schema.get("type"), wish)
+                for name, schema in tool.input_schema["properties"].items()
+                if name in needed
+            }
+            if not (await client.call_tool(tool.name, arguments)).is_error:
+                served.add(tool.name)
+    assert served >= {"soul_propose", "soul_goal", "soul_desire", "soul_evidence", "soul_episode"}
+    assert (guarded(), text_of(root / "SOUL.md")) == (before, SOUL)
 
 
 def test_an_unknown_soul_stops_it_with_a_message(shell):

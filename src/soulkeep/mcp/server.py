@@ -7,8 +7,8 @@ from mcp.server import MCPServer
 from soulkeep.mcp import context, fleet, growth, identity, memory, motivation, proposals, psyche
 from soulkeep.mcp.sampling import lend_clients_model
 from soulkeep.mcp.session import Session
-from soulkeep.service.access import reading
 from soulkeep.service.keep import Keep
+from soulkeep.service.overview import status
 
 # Each topic is a module with `register(session)`.
 _TOPICS = (identity, proposals, memory, psyche, context, fleet, motivation, growth)
@@ -22,8 +22,7 @@ _INSTRUCTIONS = (
 
 def build(keep: Keep, soul: str, token: str | None = None) -> MCPServer:
     """`token` is used only to review and to coach."""
-    with reading(keep, soul) as unit:
-        soul_id = unit.soul.id
+    soul_id = status(keep, soul).id
     server = MCPServer(
         "soulkeep",
         version=version("soulkeep"),

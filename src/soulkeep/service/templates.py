@@ -48,7 +48,7 @@ def path_from(folder: Path, reference: str) -> Path:
 
 def _folders(keep: Keep) -> dict[str, Path]:
     """A user's template takes the place of a bundled one of the same name."""
-    shelves = (_BUNDLED, keep.store.home / "templates")
+    shelves = (_BUNDLED, keep.home / "templates")
     found = (folder for shelf in shelves for folder in sorted(shelf.glob("[!._]*/")))
     return {folder.name.casefold(): folder for folder in found}
 
