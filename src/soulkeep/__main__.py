@@ -12,9 +12,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Hooks run on every tool call, and cannot afford to load the rest of the command line.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
-        from soulkeep.hosts.hook import main as hook
+        from soulkeep.hosts.hook import respond
 
-        sys.exit(hook(sys.argv[2:]))
+        sys.exit(respond(sys.argv[2:]))
     from soulkeep.cli.root import soul
 
     soul(prog_name="soul")

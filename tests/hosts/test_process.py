@@ -103,7 +103,7 @@ def test_an_unrelated_call_loads_nothing_but_the_standard_library(adopt, shell):
 
 def test_a_store_that_stays_busy_does_not_let_a_write_through(adopt, keep):
     host = ClaudeCode(adopt())
-    hasty = "from soulkeep.hosts import hook; hook.DEADLINE_SECONDS = 0.5; hook.main(['claude'])"
+    hasty = "from soulkeep.hosts import hook; hook.DEADLINE_SECONDS = 0.5; hook.respond(['claude'])"
     payload = json.dumps(host.append("SOUL.md", SOUL, LINE))
     with keep.store.transaction(write=True):
         answer = subprocess.check_output([sys.executable, "-c", hasty], input=payload, text=True)

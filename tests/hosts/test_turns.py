@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from soulkeep.memory.access import Reader
-from soulkeep.service import owner, proposals, rules
+from soulkeep.service import guard, owner, proposals, rules
 from soulkeep.service.memory.reading import entries
 from soulkeep.service.psyche.state import set_observes_hooks
 from soulkeep.store.records import OUTCOMES
@@ -121,6 +121,16 @@ def test_a_shell_write_is_undone_and_the_agent_is_told(adopt, agent, keep):
     assert f"saved as proposal {proposals.waiting(keep, str(root))[0].id}" in told
     assert text_of(root / "SOUL.md") == SOUL
     assert session.after() is None
+
+
+def test_an_agent_hears_of_a_clash_only_in_its_own_workspace(adopt, agent, keep, user):
+    left, right = adopt({"SOUL.md": SOUL, "TOOLS.md": "base\n"}), user / "right"
+    guard.sync(keep, str(left), right)
+    write_files(left, {"TOOLS.md": "left\n"})
+    write_files(right, {"TOOLS.md": "right\n"})
+    assert agent(left).after() is None
+    (kept,) = proposals.waiting(keep, str(left))
+    assert (text_of(left / "TOOLS.md"), "+right" in kept.diff) == ("left\n", True)
 
 
 def test_news_waits_for_an_event_that_can_carry_it(adopt, hook):

@@ -55,7 +55,9 @@ class Desk:
         visit, earlier = self._visit, self._visit.snapshot.stamps or {}
         # Taken first, so that a write which races with the check is found by the next one.
         stamps = self._place.stamps(self._snapshot())
-        edits = guard.check(self.keep, str(self._place.root), deep=deep).changes
+        found = guard.check(self.keep, str(self._place.root), deep=deep).changes
+        # Passing notes on to the soul's other workspaces can turn up edits there.
+        edits = [edit for edit in found if edit.workspace == self._place.root]
         self.standing = self._ask()
         known_good = stamps == earlier and visit.snapshot.hosts_in_order
         repairs = [] if known_good and visit.event.phase is not Phase.STOP else self._repair()

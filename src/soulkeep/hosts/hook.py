@@ -4,7 +4,6 @@ A tool call that touches nothing of ours is answered from a snapshot, with the s
 alone. Everything else goes to the store, which is why some imports here are late.
 """
 
-import gc
 import json
 import os
 import sys
@@ -21,16 +20,8 @@ DEADLINE_SECONDS = 25
 USAGE = "Use: soul hook HOST [--soul SOUL] [--dir DIR] [--home DIR]"
 
 
-def main(argv: list[str]) -> int:
-    # The process lives for a moment. Collecting its garbage, then or at exit, is a tenth of that.
-    gc.disable()
-    status = respond(argv)
-    gc.freeze()
-    return status
-
-
 def respond(argv: list[str]) -> int:
-    raw = read_input(sys.stdin and sys.stdin.buffer)
+    raw = read_input(sys.stdin.buffer if sys.stdin else None)
     try:
         host, options = _parse(argv)
         dialect = dialect_of(host)

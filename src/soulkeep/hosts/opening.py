@@ -57,7 +57,7 @@ def _fitted(
     """SOUL.md is cut only as a last resort, and other files' invariants and values just before."""
     soul, soul_file = standing.soul, standing.soul_file
     skipped, vital = _left_to_the_host(approved_files(keep, soul), soul_file, host)
-    governed = f"These files change only by proposal. {how_to_propose(soul)}"
+    governed = f"Except for notes, these files change only by proposal. {how_to_propose(soul)}"
     budget = Budget.of_characters(limit - len(header))
     for shorten_soul, abridged in product((False, True), dict.fromkeys([vital, ()])):
         unread = [soul_file] * shorten_soul + [path for path in vital if path not in abridged]

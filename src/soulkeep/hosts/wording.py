@@ -79,7 +79,9 @@ def kept_for_later(file: str, error: Exception) -> str:
 def outside_edit(edit: "OutsideEdit") -> str:
     outcome = "has been restored" if edit.action == "restored" else "is not approved"
     saved = f" The edit is saved as proposal {edit.proposal} ({edit.status})." * bool(edit.proposal)
-    reason = "".join(f" {reason}" for reason in edit.reasons[:1] if not edit.proposal)
+    # With no proposal, or with one that clashes, the agent cannot guess what went wrong.
+    telling = [r for r in edit.reasons if not edit.proposal or r.startswith("conflict")]
+    reason = "".join(f" {reason}" for reason in telling[:1])
     return (
         f"Soulkeep: {edit.file} was {edit.change} outside a proposal and {outcome}.{saved}{reason}"
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from math import log
 
-from soulkeep.identity.motivation import MOTIVATION_FILE, in_force
+from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.prompt.assembly import Prompt, assemble
 from soulkeep.identity.prompt.budget import Budget
 from soulkeep.identity.prompt.parts import Part
@@ -34,11 +34,9 @@ def prompt(
     """
     with reading(keep, soul) as unit:
         record, texts = unit.soul, unit.texts(unit.head())
-    if MOTIVATION_FILE in texts:
-        texts[MOTIVATION_FILE] = in_force(texts[MOTIVATION_FILE])
     skipped = {path.lower() for path in loaded}
     parts = [
-        Part(path, text, record.pins.get(path, ()), record.policy.is_notes(path))
+        Part(path, _in_force(path, text), record.pins.get(path, ()), record.policy.is_notes(path))
         for path, text in texts.items()
         if path.lower() not in skipped
     ]
@@ -52,6 +50,14 @@ def prompt(
         extra=extra,
         shorten_soul=shorten_soul,
     )
+
+
+def _in_force(path: str, text: str) -> str:
+    if kind_of(path) is not FileKind.MOTIVATION:
+        return text
+    from soulkeep.identity.motivation import in_force
+
+    return in_force(text)
 
 
 def _abridged(part: Part) -> Part:

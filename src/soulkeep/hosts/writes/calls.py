@@ -10,10 +10,9 @@ from soulkeep.hosts.events import list_at, text_at, value_at
 from soulkeep.hosts.writes import patches
 
 # The hosts' own tools, then those of MCP file servers, whose names come with a prefix.
-_WRITING_TOOL = re.compile(
+_WRITING_TOOL = (
     r"^(write|(multi|notebook)?edit|(str)?replace|(apply_?)?patch|delete)$"
-    r"|(write|edit|move|delete)_?file$",
-    re.IGNORECASE,
+    r"|(write|edit|move|delete)_?file$"
 )
 
 
@@ -32,7 +31,7 @@ def path_in(arguments: object) -> str | None:
 
 
 def is_writing_tool(tool: str) -> bool:
-    return _WRITING_TOOL.search(tool) is not None
+    return re.search(_WRITING_TOOL, tool, re.IGNORECASE) is not None
 
 
 def writes_of(tool: str, arguments: object) -> list[Write]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from soulkeep.errors import BadInput
 
 # As loose as the loosest host, since a header that we miss is a write that we miss.
-_HEADER = re.compile(r"\s*\*\*\*\s*(Add|Update|Delete|Move)\s+(File|to):(.*)")
+_HEADER = r"\s*\*\*\*\s*(Add|Update|Delete|Move)\s+(File|to):(.*)"
 
 
 class Operation(NamedTuple):
@@ -34,7 +34,7 @@ def parse(patch: str) -> list[Operation]:
     operations: list[Operation] = []
     body: list[str] = []
     for line in re.split(r"\r?\n", patch):
-        header = _HEADER.match(line)
+        header = re.match(_HEADER, line)
         if not header:
             if line.strip() == "*** End Patch":
                 body = []
