@@ -54,7 +54,7 @@ def _folders(keep: Keep) -> dict[str, Path]:
 
 
 def _read(folder: Path) -> Template:
-    files = survey(folder).texts if os.path.isdir(folder) else {}  # noqa: PTH112 - never raises
+    files = survey(folder).texts if os.path.isdir(folder) else {}
     if all(is_blank(text) for path, text in files.items() if kind_of(path) is FileKind.SOUL):
         raise BadInput(f"{folder} is not a template: it has no {SOUL_FILE}.")
     bundled = folder.parent == _BUNDLED
