@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from soulkeep.identity.files import MOTIVATION_FILE
 from soulkeep.identity.layers import Layer
-from soulkeep.identity.motivation import MOTIVATION_FILE
 from soulkeep.service import evolution, guard, history, motivation, proposals
 
 WEIGHTED = """\

@@ -10,7 +10,7 @@ from soulkeep.errors import BadInput, NotAuthorized, NotFound
 from soulkeep.governance.beliefs import denies, revise
 from soulkeep.governance.budgets import Mode
 from soulkeep.governance.episodes import earned
-from soulkeep.identity.motivation import MOTIVATION_FILE
+from soulkeep.identity.files import MOTIVATION_FILE
 from soulkeep.service import audit, history, prompts, proposals, rollbacks, rules
 from soulkeep.service.beliefs import submit_evidence
 from soulkeep.service.episodes import episodes, record_episode

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from soulkeep.errors import BadInput, NotFound
 from soulkeep.identity import motivation as grammar
+from soulkeep.identity.files import MOTIVATION_FILE
 from soulkeep.identity.layers import Layer
-from soulkeep.identity.motivation import MOTIVATION_FILE
 from soulkeep.identity.prompt.budget import Budget
 from soulkeep.service import approvals, audit, guard, history, prompts, proposals, rollbacks
 from soulkeep.service.motivation import motivation, request

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from soulkeep.governance.actors import Role
 from soulkeep.governance.policy import Policy
 from soulkeep.governance.proposal import Proposal
 
@@ -41,13 +40,15 @@ class Concern(Struct, frozen=True):
 def concerns(
     drift: Drift, applied: Sequence[Proposal], policy: Policy, now: datetime
 ) -> Iterator[Concern]:
-    """`applied` holds the proposals behind the latest changes since the baseline."""
+    """`applied` holds the latest proposals since the baseline that counted towards the rate.
+
+    The others were an operator's, a rollback or within a drift budget, and needed no support.
+    """
     yield from drift.excesses(policy)
-    agents = [p for p in applied if p.author.role not in (Role.OPERATOR, Role.SYSTEM)]
-    today = [p for p in agents if p.closed_at and now - p.closed_at < _RAPID_WINDOW]
+    today = [p for p in applied if p.closed_at and now - p.closed_at < _RAPID_WINDOW]
     if len(today) >= _RAPID_CHANGES:
         yield Concern("rapid_edits", f"{len(today)} rapid changes within a day")
-    for proposal in agents:
+    for proposal in applied:
         yield from _weaknesses(proposal, policy)
 
 

@@ -1,7 +1,6 @@
 """Gates for changes that draw on a budget: moves of traits and values, and belief revision."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -9,9 +8,11 @@ from soulkeep.governance.budgets import BELIEFS, Account, Mode, Spent, totals
 from soulkeep.governance.case import Case
 from soulkeep.governance.policy import Needs
 from soulkeep.governance.proposal import Effect, Finding, Gate, Source
-from soulkeep.identity.dials import STYLE_KEYS, moves_in, pure_moves
+from soulkeep.identity.dials import moves_in, pure_moves, styles_in
+from soulkeep.identity.files import MOTIVATION_FILE
 from soulkeep.identity.layers import Layer
-from soulkeep.identity.text import excerpt
+from soulkeep.identity.motivation import motives_in
+from soulkeep.identity.text import excerpt, squeeze
 
 _MOVABLE = frozenset({Layer.TRAIT, Layer.VALUE})
 
@@ -37,11 +38,19 @@ def assessed(case: Case) -> tuple[Case, list[Finding]]:
 
 def styles(case: Case) -> Iterator[Finding]:
     """A way of speaking is behavior in SOUL.md, and is also a trait that evolution can change."""
-    sections = (passage.section for d in case.drafts for passage in d.change.touched)
-    if case.policy.traits.mode is Mode.DISABLED and any(
-        STYLE_KEYS in pairwise(section) for section in sections
-    ):
-        yield Finding(Gate.POLICY, Effect.REFUSE, "the evolution of traits is disabled")
+    for draft in (draft for draft in case.drafts if not draft.problem):
+        before, after = styles_in(draft.change.before), styles_in(draft.change.after)
+        for name in sorted({name for name, _ in before.items() ^ after.items()}):
+            if case.policy.traits.mode is Mode.DISABLED:
+                yield Finding(Gate.POLICY, Effect.REFUSE, "the evolution of traits is disabled")
+            elif _is_kept_as_a_trait(case, f"communication.{name}"):
+                message = f"it overrules the trait communication.{excerpt(name)}"
+                yield Finding(Gate.HUMAN, Effect.WAIT, message)
+
+
+def _is_kept_as_a_trait(case: Case, style: str) -> bool:
+    text = case.state.text(case.state.head.sha256(MOTIVATION_FILE)) or ""
+    return any(motive.key == (Layer.TRAIT, squeeze(style)) for motive in motives_in(text))
 
 
 def _objections(case: Case, account: Account, amount: int) -> Iterator[Finding]:

@@ -21,6 +21,10 @@ def origins(authorship: Authorship) -> list[Origin]:
     return [origin for count, origin in authorship for _ in range(count)]
 
 
+def runs(by_line: Iterable[Origin]) -> Authorship:
+    return tuple((len(list(run)), origin) for origin, run in groupby(by_line))
+
+
 def attribute(text: str, sources: Iterable[tuple[str, Authorship]], new: Origin) -> Authorship:
     """Each line keeps the origin that it has in the first source to hold it."""
     from soulkeep.identity.alignment import matches
@@ -31,5 +35,4 @@ def attribute(text: str, sources: Iterable[tuple[str, Authorship]], new: Origin)
         known = origins(authorship)
         for old, line in matches(lines_of(source), lines):
             found.setdefault(line, known[old])
-    by_line = (found.get(line, new) for line in range(len(lines)))
-    return tuple((len(list(run)), origin) for origin, run in groupby(by_line))
+    return runs(found.get(line, new) for line in range(len(lines)))

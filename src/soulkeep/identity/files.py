@@ -6,6 +6,7 @@ from enum import StrEnum
 from soulkeep.identity.layers import Layer
 
 SOUL_FILE = "SOUL.md"
+MOTIVATION_FILE = ".soul/MOTIVATION.md"
 
 
 class FileKind(StrEnum):
@@ -26,7 +27,7 @@ class FileKind(StrEnum):
 _NAMED = {
     "soul.md": FileKind.SOUL,
     "identity.md": FileKind.IDENTITY,
-    ".soul/motivation.md": FileKind.MOTIVATION,
+    MOTIVATION_FILE.lower(): FileKind.MOTIVATION,
     "contract.toml": FileKind.CONTRACT,
     **dict.fromkeys(
         ("tools.md", "user.md", "memory.md", "memories/memory.md", "memories/user.md"),

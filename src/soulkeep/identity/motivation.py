@@ -12,12 +12,12 @@ from functools import lru_cache
 from msgspec import Struct
 
 from soulkeep.errors import BadInput, TooLarge
+from soulkeep.identity.files import MOTIVATION_FILE
 from soulkeep.identity.layers import Layer
 from soulkeep.identity.passage import Form, Passage
 from soulkeep.identity.profile import OCEAN, Profile
 from soulkeep.identity.text import excerpt, lines_of, require_note, squeeze
 
-MOTIVATION_FILE = ".soul/MOTIVATION.md"
 MAX_ENTRY_CHARACTERS = 500
 MAX_IN_FORCE = 100
 """For each section."""
@@ -130,6 +130,11 @@ def in_force(text: str) -> str:
 def name_in(passage: Passage) -> tuple[Layer, str]:
     """What stays the same when an entry's setting changes."""
     return passage.layer, passage.text.rpartition(": ")[0]
+
+
+def names_only(text: str) -> str:
+    """The file, line for line, without its settings."""
+    return "".join(f"{line.rpartition(': ')[0] or line}\n" for line in lines_of(text))
 
 
 def states_purpose(passage: Passage) -> bool:

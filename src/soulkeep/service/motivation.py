@@ -15,10 +15,10 @@ from soulkeep.governance.proposal import Source
 from soulkeep.identity.blueprint import with_setting
 from soulkeep.identity.dials import STYLE_KEYS, dials_in, listed_values, styles_in
 from soulkeep.identity.document import Document, parse
+from soulkeep.identity.files import MOTIVATION_FILE
 from soulkeep.identity.layers import Layer
 from soulkeep.identity.motivation import (
     HEADINGS,
-    MOTIVATION_FILE,
     Motive,
     Setting,
     checked,

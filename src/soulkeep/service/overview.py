@@ -134,7 +134,7 @@ def souls(keep: Keep) -> list[Listed]:
 def _drift(unit: Unit) -> DriftReport:
     soul, since = unit.soul, Range(low=unit.soul.baseline + 1)
     versions = unit.tx.find(
-        VERSIONS, "-number", _DRIFT_VERSIONS, soul=soul.id, core=True, number=since
+        VERSIONS, "-number", _DRIFT_VERSIONS, soul=soul.id, counted=True, number=since
     )
     applied = unit.tx.find(PROPOSALS, "-seq", id=[version.proposal for version in versions])
     needs_human = soul.policy.drift.response == "human" and any(soul.drift.excesses(soul.policy))

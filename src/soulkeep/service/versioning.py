@@ -14,7 +14,9 @@ from soulkeep.governance.prediction import scored
 from soulkeep.governance.proposal import Proposal, Source
 from soulkeep.governance.versions import FileVersion, Standing, Version
 from soulkeep.identity import pins
-from soulkeep.identity.authorship import Origin, attribute, origins
+from soulkeep.identity.authorship import Authorship, Origin, attribute, origins, runs
+from soulkeep.identity.files import FileKind, kind_of
+from soulkeep.identity.motivation import names_only
 from soulkeep.identity.words import fingerprint
 from soulkeep.service.charges import charge
 from soulkeep.service.keep import Unit
@@ -73,7 +75,22 @@ def _file_version(
         return same
     origin = Origin(head.number + 1, human=proposal.author.role is Role.OPERATOR)
     sources = [(unit.text(file.sha256), file.authorship) for file in earlier]
+    if kind_of(path) is FileKind.MOTIVATION and not origin.human:
+        return FileVersion(digest, _keeping_human_words(text, sources, origin))
     return FileVersion(digest, attribute(text, sources, origin))
+
+
+def _keeping_human_words(
+    text: str, sources: list[tuple[str, Authorship]], origin: Origin
+) -> Authorship:
+    """An entry that a human worded stays theirs when the agent gives it a new setting."""
+    named = [(names_only(source), authorship) for source, authorship in sources]
+    lines = origins(attribute(text, sources, origin))
+    words = origins(attribute(names_only(text), named, origin))
+    return runs(
+        Origin(line.version, line.human or word.human)
+        for line, word in zip(lines, words, strict=True)
+    )
 
 
 def _taken_out(draft: Draft) -> set[str]:

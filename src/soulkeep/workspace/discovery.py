@@ -4,7 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from soulkeep.identity.files import HOST_FOLDERS, FileKind, is_loaded_by_name, kind_of
+from soulkeep.identity.files import (
+    HOST_FOLDERS,
+    MOTIVATION_FILE,
+    FileKind,
+    is_loaded_by_name,
+    kind_of,
+)
 from soulkeep.identity.imports import imports_within
 from soulkeep.workspace.disk import spelled
 from soulkeep.workspace.pointer import FILE as POINTER
@@ -17,7 +23,8 @@ _KINDS = list(FileKind)
 
 def discover(root: Path, *, deep: bool) -> list[str]:
     """Without `deep`, only the top of the workspace and the hosts' own folders."""
-    return [spelled(path) for path in _walk(root, "", deep) if is_loaded_by_name(path)]
+    ours = [MOTIVATION_FILE] if os.path.lexists(root / MOTIVATION_FILE) else []
+    return [spelled(path) for path in _walk(root, "", deep) if is_loaded_by_name(path)] + ours
 
 
 def is_discoverable(root: Path, path: str) -> bool:
