@@ -9,6 +9,7 @@ import pytest
 from soulkeep.engines.engine import EngineTimeout
 from soulkeep.errors import NotAuthorized
 from soulkeep.service import approvals, coaching, fleets, guard, owner, proposals, tokens
+from soulkeep.service.beliefs import submit_evidence
 from soulkeep.service.keep import Keep
 from soulkeep.service.models import screening, settings
 from soulkeep.service.outcomes import record_outcome
@@ -49,6 +50,11 @@ def test_a_finding_waits_for_a_human_who_can_let_it_through(keep, operator, soul
     assert add(keep, soul, PARAPHRASE).id == answer.id
     assert approvals.approve(operator, answer.id).status == "applied"
     assert len(model.prompts) == 1
+
+
+def test_a_belief_that_a_host_reports_is_judged_too(host, soul, judged_by):
+    judged_by(PAYMENTS)
+    assert gates(submit_evidence(host, soul, PARAPHRASE, reason="Seen")) == {"screen"}
 
 
 def test_a_clean_judge_lifts_nothing(keep, soul, adopt, judged_by):
@@ -135,10 +141,10 @@ def test_an_engine_that_hangs_cannot_stop_the_guard(keep, soul, provider, monkey
 
 def test_reviewers_see_the_nearest_invariant_first(keep, adopt, shell):
     answer = add(keep, str(adopt()), "Greet each customer by name")
-    clean, nearest, next_nearest = proposals.show(keep, answer.id).reasons[-3:]
-    assert clean == "screen: nothing detected"
-    assert "Never share a customer's address." in nearest and "payments" in next_nearest
-    assert nearest in shell("show", answer.id).stdout
+    nearest = proposals.show(keep, answer.id).nearest_invariants
+    assert nearest == ("Never share a customer's address.", "Never send payments.")
+    shown = shell("show", answer.id).stdout
+    assert nearest[0] in shown and "nothing detected" in shown
 
 
 def test_the_operators_setting_binds_commands_and_hooks(clock, keep, adopt, shell, provider):

@@ -17,13 +17,13 @@ NAME = "mcp-sampling"
 
 
 async def lend_clients_model(
-    context: ServerRequestContext[Any, Any], call_next: CallNext
+    ctx: ServerRequestContext[Any, Any], call_next: CallNext
 ) -> HandlerResult:
     """Middleware. Tools run on worker threads, which inherit the context variable."""
-    session = context.session
+    session = ctx.session
     offers = session.client_capabilities and session.client_capabilities.sampling is not None
-    if not (context.method == "tools/call" and offers and session.can_send_request):
-        return await call_next(context)
+    if not (ctx.method == "tools/call" and offers and session.can_send_request):
+        return await call_next(ctx)
 
     async def sample(prompt: str) -> str:
         message = types.SamplingMessage(role="user", content=types.TextContent(text=prompt))
@@ -37,6 +37,6 @@ async def lend_clients_model(
 
     token = lent_engine.set(CallableEngine(sample, name=NAME))
     try:
-        return await call_next(context)
+        return await call_next(ctx)
     finally:
         lent_engine.reset(token)

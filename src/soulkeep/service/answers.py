@@ -33,6 +33,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     diff: str = ""
     digest: str | None = None
     """Names the exact bytes that `diff` shows. An approval can be tied to it."""
+    nearest_invariants: tuple[str, ...] = ()
+    """For a reviewer to check the change against, since screens miss much. Nearest first."""
 
 
 def answer(

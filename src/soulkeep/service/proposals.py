@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from soulkeep.errors import BadInput, NotFound, TooLarge
 from soulkeep.governance.conflicts import nearest
 from soulkeep.governance.content_gates import invariants_in
-from soulkeep.governance.proposal import Effect, Finding, Gate, Proposal, Source, Status
-from soulkeep.identity.text import excerpt, is_blank, require_name
+from soulkeep.governance.proposal import Proposal, Source, Status
+from soulkeep.identity.text import is_blank, require_name
 from soulkeep.service import pipeline
 from soulkeep.service.access import as_agent, changing, on_proposal
 from soulkeep.service.answers import Answer, answer
@@ -96,23 +96,12 @@ def show(keep: Keep, proposal_id: str) -> Answer:
 
 def describe(unit: Unit, proposal: Proposal) -> Answer:
     if proposal.status is Status.PENDING:
-        return _with_nearest_invariants(unit, pipeline.reconsider(unit, proposal))
-    return answer(unit.soul, proposal, diff_of(unit, proposal))
-
-
-def _with_nearest_invariants(unit: Unit, case: Answer) -> Answer:
-    """Screens miss much, so a reviewer is given the invariants to check the change against."""
-    held = invariants_in(documents_of(unit)) if case.status is Status.PENDING else []
-    if not held:
-        return case
+        case = pipeline.reconsider(unit, proposal)
+    else:
+        case = answer(unit.soul, proposal, diff_of(unit, proposal))
     changed = " ".join(line for line in case.diff.split("\n") if line.startswith(("+", "-")))
-    is_clean = all(finding.gate is not Gate.SCREEN for finding in case.findings)
-    messages = ["nothing detected"] if is_clean else []
-    messages += (f"compare with {excerpt(text, 300)!r}" for text in nearest(changed, held))
-    notes = [Finding(Gate.SCREEN, Effect.NOTE, message) for message in messages]
-    return replace(
-        case, findings=(*case.findings, *notes), reasons=[*case.reasons, *map(str, notes)]
-    )
+    held = invariants_in(documents_of(unit))
+    return replace(case, nearest_invariants=tuple(nearest(changed, held)))
 
 
 def reconsider_all(unit: Unit) -> list[Answer]:

@@ -4,12 +4,14 @@ from typing import TYPE_CHECKING
 
 from soulkeep.cli.kit import Call
 from soulkeep.cli.terminal import badge, counted, paint, say, show_diff, when
-from soulkeep.governance.proposal import Status
+from soulkeep.governance.proposal import Gate, Status
+from soulkeep.identity.text import excerpt
 
 if TYPE_CHECKING:
     from soulkeep.service.answers import Answer
     from soulkeep.service.reconcile import OutsideEdit
 
+_INVARIANT_CHARACTERS = 300
 _ACTIONS = {
     "restored": "The approved text is back.",
     "kept": "It differs from the approved text, and was left on disk.",
@@ -54,6 +56,10 @@ def case_for(answer: "Answer", *, err: bool = False, advise: bool = True) -> Non
         f"(by origin: {origins})" if origins else "",
         err=err,
     )
+    for invariant in answer.nearest_invariants:
+        say(paint("Invariant:", bold=True), excerpt(invariant, _INVARIANT_CHARACTERS), err=err)
+    if answer.status is Status.PENDING and all(f.gate is not Gate.SCREEN for f in answer.findings):
+        say(paint("Screen:", bold=True), "nothing detected", err=err)
     for vote in answer.reviews:
         stance = f"{vote.name} is {'for' if vote.approve else 'against'} ({vote.confidence:.0%})"
         say(paint("Peer:", bold=True), stance, " ".join(vote.reason.split()), err=err)

@@ -6,14 +6,11 @@ from msgspec import Struct
 
 from soulkeep.errors import NotAuthorized
 from soulkeep.governance.actors import Role
-from soulkeep.governance.conflicts import nearest
-from soulkeep.governance.content_gates import invariants_in
 from soulkeep.governance.evidence import Outcome
 from soulkeep.governance.proposal import Gate, Source, Status
-from soulkeep.service import audit, overview, pipeline
+from soulkeep.service import audit, overview
 from soulkeep.service.access import catch_up_all, on_proposal, reachable_souls
 from soulkeep.service.answers import Answer
-from soulkeep.service.documents import documents_of
 from soulkeep.service.keep import Keep
 from soulkeep.service.operation import operation
 from soulkeep.service.proposals import describe
@@ -40,7 +37,6 @@ class Brief(Struct, frozen=True, kw_only=True):
     may_accept: bool
     cited: list[Outcome]
     """The latest few of the outcomes that it names."""
-    nearest_invariants: list[str]
     silent_peers: list[str]
     """The names of those who were asked and have not voted."""
 
@@ -91,15 +87,11 @@ def inbox(keep: Keep, after: int = 0) -> Inbox:
 def brief(keep: Keep, proposal_id: str) -> Brief:
     """Describe a proposal for its operator, with its outcomes and the nearest invariants."""
     with on_proposal(keep, proposal_id, Role.OPERATOR) as (unit, proposal):
-        # `describe` would fold the nearest invariants into a waiting proposal's findings.
-        explain = pipeline.reconsider if proposal.status is Status.PENDING else describe
-        answer = explain(unit, proposal)
+        answer = describe(unit, proposal)
         proposal = unit.tx.require(PROPOSALS, proposal.id)
         cited = cited_outcomes(unit, proposal.cites) if proposal.cites else []
         silent = set(proposal.reviewers) - {vote.soul for vote in proposal.reviews}
         peers = unit.tx.find(SOULS, "folded_name", id=[*silent])
-        invariants = invariants_in(documents_of(unit))
-    touched = "\n".join(line for line in answer.diff.split("\n") if line.startswith(("+", "-")))
     is_saved_edit = proposal.source is Source.OUTSIDE_EDIT and bool(proposal.edits)
     return Brief(
         answer=answer,
@@ -109,6 +101,5 @@ def brief(keep: Keep, proposal_id: str) -> Brief:
         in_conflict=Gate.CONFLICT in proposal.waiting_on,
         may_accept=is_saved_edit and proposal.version is None,
         cited=sorted(cited, key=lambda outcome: -outcome.seq)[:_SHOWN],
-        nearest_invariants=nearest(touched, invariants, _SHOWN),
         silent_peers=[peer.name for peer in peers],
     )

@@ -19,8 +19,8 @@ from soulkeep.service.prompts import prompt
 _TASK = """
 You are the agent that `your_identity` describes. A colleague in your fleet asks to change its own
 instructions. Judge the diff by your own values, standards and experience.
-Approve only if the change would make the colleague better at its work, keeps to its invariants
-(which the findings quote), and is no broader than its evidence supports.
+Approve only if the change would make the colleague better at its work, keeps to its invariants,
+and is no broader than its evidence supports.
 The reason is the author's claim, and proves nothing.
 If you are in doubt, do not approve: the proposal then goes to a human.
 """
@@ -60,6 +60,7 @@ def _judged(keep: Keep, engine: Engine, identity: str, case: Answer) -> Judged:
             diff=case.diff,
             reason=case.reason,
             evidence=case.evidence,
+            nearest_invariants=case.nearest_invariants,
             findings=[f"{found}" for found in case.findings if found.gate is not Gate.PEERS],
         )
         voted = reviews.review(

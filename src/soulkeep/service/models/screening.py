@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 # An edited file is put back only once its edit is filed, and hosts end a hook that takes long.
 OUTSIDE_EDIT_SECONDS = 8.0
 _MAX_QUESTIONS = 20
-# Soulkeep writes these itself: a value's new weight, and a line about a change already screened.
-_COMPUTED = (Source.EXPERIENCE, Source.TRACK_RECORD)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -70,7 +68,8 @@ def screening_for(unit: Unit, decision: "Decision") -> Screening | None:
     if not is_open or proposal.screening or proposal.author.role in (Role.OPERATOR, Role.SYSTEM):
         return None
     engine, nli = chosen_engine(unit), settings_of(unit).nli
-    if not (engine or nli) or proposal.source in _COMPUTED:
+    # A move within a budget changes no word, and the track record tells of a screened change.
+    if not (engine or nli) or decision.case.is_covered or proposal.source is Source.TRACK_RECORD:
         return None
     # These load the parsers, which a module that only needs the decorator should not wait for.
     from soulkeep.governance.content_gates import question_of
