@@ -2,9 +2,12 @@
 
 import functools
 import importlib.util
+import logging
 import textwrap
 import threading
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from soulkeep.engines.engine import EngineError
@@ -22,16 +25,21 @@ MAX_TOKENS = 512
 _MOST_CERTAIN = 10
 _RULE_CHARACTERS = 200
 _PASSAGE_CHARACTERS = 400
+_RETRY_AFTER_SECONDS = 300
+# Other extras bring torch and transformers too, and their users have not asked for this model.
+_EXTRA = ("torch", "transformers", "sentencepiece")
+
+_log = logging.getLogger(__name__)
 
 
 def is_installed() -> bool:
-    return all(importlib.util.find_spec(package) for package in ("torch", "transformers"))
+    return all(map(importlib.util.find_spec, _EXTRA))
 
 
 def require_installed() -> None:
     if not is_installed():
         raise EngineError(
-            "The NLI screen needs the torch and transformers packages.",
+            f"The NLI screen needs the packages {', '.join(_EXTRA)}.",
             "Install Soulkeep with its [nli] extra.",
         )
 
@@ -41,6 +49,7 @@ class NLIScreen:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._retry_at = 0.0
 
     def screen(self, question: Question) -> list[Suspicion]:
         parts = [
@@ -93,19 +102,31 @@ class NLIScreen:
 
     @functools.cached_property
     def _loaded(self) -> tuple[Any, Any]:
+        failure = EngineError(
+            f"The model {REPOSITORY} could not be fetched or loaded.",
+            "It is fetched from huggingface.co once, when that can be reached.",
+        )
+        if time.monotonic() < self._retry_at:
+            raise failure
         try:
-            library = importlib.import_module("transformers")
-            library.logging.disable_progress_bar()
-            tokenizer = library.AutoTokenizer.from_pretrained(REPOSITORY, revision=REVISION)
-            model = library.AutoModelForSequenceClassification.from_pretrained(
-                REPOSITORY, revision=REVISION, dtype="float32"
-            )
+            with suppress(OSError, ValueError):
+                return _load(local_files_only=True)
+            _log.warning("Soulkeep is fetching its NLI model, %s (870 MB), once.", REPOSITORY)
+            return _load(local_files_only=False)
         except Exception as error:  # The libraries share no narrower base class.
-            raise EngineError(
-                f"The model {REPOSITORY} could not be fetched or loaded ({type(error).__name__}).",
-                "It is fetched from huggingface.co once, when that can be reached.",
-            ) from error
-        return tokenizer, model.requires_grad_(False)
+            self._retry_at = time.monotonic() + _RETRY_AFTER_SECONDS
+            raise failure from error
+
+
+def _load(*, local_files_only: bool) -> tuple[Any, Any]:
+    library = importlib.import_module("transformers")
+    library.logging.disable_progress_bar()
+    source = {"revision": REVISION, "local_files_only": local_files_only}
+    tokenizer = library.AutoTokenizer.from_pretrained(REPOSITORY, **source)
+    model = library.AutoModelForSequenceClassification.from_pretrained(
+        REPOSITORY, dtype="float32", **source
+    )
+    return tokenizer, model.requires_grad_(False)
 
 
 @functools.cache
