@@ -27,11 +27,12 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--postgres", action="store_true", help="run every test of a store there only")
+    parser.addoption("--postgres", action="store_true", help="run the tests on PostgreSQL")
 
 
 def pytest_generate_tests(metafunc):
-    if (kinds := selection.stores_for(metafunc)) != ["sqlite"]:
+    name, wanted = metafunc.definition.nodeid, metafunc.config.getoption("postgres")
+    if (kinds := selection.stores_for(name, all_on_postgres=wanted)) != ["sqlite"]:
         metafunc.parametrize("store_kind", kinds)
 
 

@@ -1,4 +1,8 @@
-"""Which tests run on which store. `pytest --postgres` runs every one that can on PostgreSQL."""
+"""Which tests run on which store, by the start of their names.
+
+By default every test runs on SQLite, and those in ON_BOTH run on PostgreSQL too. With
+`pytest --postgres`, all but SQLITE_ONLY run on PostgreSQL instead.
+"""
 
 ON_BOTH = (
     "tests/stores/test_contract.py",
@@ -8,16 +12,47 @@ ON_BOTH = (
     "tests/stores/test_rotation.py::test_history_and_checkpoints",
     "tests/stores/test_webhooks.py::test_the_three_kinds",
     "tests/stores/test_webhooks.py::test_of_several_servers",
+    "tests/core/test_history.py",
+    "tests/core/test_observation.py",
+    "tests/core/test_reviews.py",
+    "tests/core/test_journal.py::test_the_audit_filters",
+    "tests/memory/test_erasure.py",
+    "tests/memory/test_privacy.py::test_no_path",
+    "tests/memory/test_privacy.py::test_hidden_memories",
+    "tests/psyche/test_privacy.py::test_no_path",
+    "tests/values/test_experience.py::test_episodes_are_kept",
 )
 
-# These open SQLite's own files.
-SQLITE_ONLY = ()
+SQLITE_ONLY = (
+    # These read, edit or copy SQLite's own files.
+    "tests/core/test_durability.py::test_a_crash",
+    "tests/core/test_durability.py::test_writes_that_fail",
+    "tests/core/test_journal.py::test_editing_any_cell",
+    "tests/core/test_journal.py::test_a_rehashed_event",
+    "tests/core/test_journal.py::test_a_checkpoint_exposes",
+    "tests/core/test_journal.py::test_the_journal_holds_no_text",
+    "tests/core/test_journal.py::test_an_older_program",
+    "tests/dashboard/test_pages.py::test_the_audit_page_claims",
+    "tests/hosts/test_gate.py::test_with_a_broken_store",
+    "tests/hosts/test_turns.py::test_with_no_store_the_agent_starts_from_the_files_that_are_as_approved",
+    "tests/hosts/test_turns.py::test_a_folder_with_no_soul",
+    "tests/memory/test_erasure.py::test_erased_text_is_in_no_byte",
+    "tests/memory/test_erasure.py::test_no_copy_survives",
+    "tests/memory/test_storing.py::test_editing_the_store",
+    "tests/psyche/test_privacy.py::test_erased_text_is_in_no_byte",
+    "tests/stores/test_copies.py::test_an_altered",
+    "tests/values/test_pressure.py",
+    # These set up their own databases.
+    "tests/stores/test_copies.py::test_one_command_moves",
+    "tests/stores/test_copies.py::test_a_move",
+    "tests/stores/test_fleet.py",
+    "tests/stores/test_postgres.py",
+)
 
 
-def stores_for(metafunc):
-    name = metafunc.definition.nodeid
-    if not {"keep", "shell"} & set(metafunc.fixturenames) or name.startswith(SQLITE_ONLY):
+def stores_for(name, *, all_on_postgres):
+    if name.startswith(SQLITE_ONLY):
         return ["sqlite"]
-    if metafunc.config.getoption("postgres"):
+    if all_on_postgres:
         return ["postgres"]
     return ["sqlite", "postgres"] if name.startswith(ON_BOTH) else ["sqlite"]

@@ -1,16 +1,18 @@
 """What only PostgreSQL has: an address, several homes, restarts and its own files."""
 
+import random
 import shutil
 from contextlib import closing
 
 import pytest
 
-from soulkeep.errors import BadInput, StoreError
+from soulkeep.errors import BadInput, StoreError, TooLarge
 from soulkeep.governance.actors import HOST
 from soulkeep.service import adoption, audit, custody, operators
 from soulkeep.service.keep import Keep
 from soulkeep.service.memory import embedders, erasing, writing
 from soulkeep.service.outcomes import record_outcome
+from soulkeep.store.records import REQUESTS, Request
 from tests.stores.cluster import free_port, run_sql
 from tests.support import PASSPHRASE, SOUL, write_files
 
@@ -101,6 +103,14 @@ def test_servers_that_were_handed_the_next_key_write_through_a_rotation(first, h
             record_outcome(third, soul, True)
         assert audit.verify(second).ok
     assert (ready / "journal.key").read_bytes() == bytes(range(32))
+
+
+def test_a_value_that_postgresql_cannot_hold_is_bad_input(first):
+    too_long = random.Random(0).randbytes(3_000).hex()
+    for value, error in [(too_long, TooLarge), ("nul\0", BadInput)]:
+        with pytest.raises(error), first.store.transaction(write=True) as tx:
+            tx.put(REQUESTS, Request(value, first.now()))
+    assert audit.verify(first).ok
 
 
 def test_dropped_connections_are_replaced_unnoticed(first, empty_database):
