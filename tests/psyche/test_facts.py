@@ -11,6 +11,10 @@ STATED = {
     "I’ve just relocated to São Paulo for work!": ["User lives in São Paulo"],
     "i live in new york": ["User lives in new york"],
     "I have lived in St. Louis for years": ["User lives in St. Louis"],
+    "I changed jobs and now work for Contoso": ["User works at Contoso"],
+    "I switched jobs to Contoso": ["User works at Contoso"],
+    "My employer is now Contoso": ["User works at Contoso"],
+    "I live in fear of Mondays, and I like tea": ["User likes tea"],
     "I do not like olives": ["User does not like olives"],
     "I don’t really like olives or capers": [
         "User does not like olives",

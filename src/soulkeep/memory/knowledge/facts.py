@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from soulkeep.memory.knowledge import values, vocabulary
 from soulkeep.memory.knowledge.claim import USER, Claim
@@ -77,6 +78,7 @@ _ATTRIBUTE = re.compile(
 _THIRD_PERSON = re.compile(
     r"(?:(?:\w+ly|now|also|still|just|never|no longer) )*(?:\w+(?:s|ed)|cannot|quit|left|got|took) "
 )
+_MY_CHANGE = re.compile(r"(?:[Ii]|[Ww]e) (?:\w+ ){0,2}(?:changed|switched|moved|graduated|quit)\b")
 _CALL_ME = re.compile(r"(?:you can |just )?call me (.+)", re.IGNORECASE)
 
 
@@ -142,6 +144,10 @@ class _Sentence:
                 return found
             # The capital may have been on a verb, or on the next item of a list.
             self._subject, self._single = ("", True) if match["self"] else before
+            if _MY_CHANGE.match(clause):
+                # "I changed jobs and now work at Fiat": the next clause is still about me.
+                self._subject = self._speaker
+                return []
         if not self._subject:
             return []
         if found := self._predicate(clause):
@@ -190,6 +196,9 @@ class _Sentence:
             return []
         name, predicate = match[1], read_predicate(match[2])
         rest = predicate.text.removeprefix("be ")
+        if name == "employer":
+            works = replace(predicate, text=f"works at {values.proper_name(rest)}")
+            return [claim for claim, _ in claims_of(subject, works, single=self._single)]
         if name in ("name", "last name"):
             value = values.given_name(rest)
         elif name.startswith(("favorite ", "preferred ")):

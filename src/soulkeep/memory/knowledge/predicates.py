@@ -44,6 +44,7 @@ _USES = ("uses", "uses", "does not use")
 _ALLERGIC = ("is allergic to", "is allergic to", "is not allergic to")
 _WORK = r"(?:works?|be working|be employed|(?:have )?started(?: working)?)"
 _HIRED = r"(?:have )?(?:got|started|took|accepted) a (?:new )?job"
+_CHANGED_JOBS = r"(?:have )?(?:changed|switched|moved) (?:jobs|employers)(?: from .+?)?"
 _MOVED = r"(?:have )?(?:moved|relocated)(?: back)?"
 _SWITCHED = r"(?:have )?(?:switched|migrated)"
 
@@ -56,6 +57,7 @@ PHRASINGS = (
     Phrasing(rf"{_WORK} (?:at|for) (.+)", *_WORKS, values.described),
     Phrasing(rf"{_HIRED}(?: as .+?)? (?:at|with) (.+)", *_WORKS[:2], "", values.place, True),
     Phrasing(r"(?:have )?joined (.+) as an? .+", *_WORKS[:2], "", values.place, True),
+    Phrasing(rf"{_CHANGED_JOBS} to (.+)", *_WORKS[:2], "", values.proper_name, True),
     Phrasing(
         rf"be an? (?:\S+ ){{0,3}}(?:{_any_of(vocabulary.OCCUPATIONS)}) at (.+)",
         *_WORKS[:2],

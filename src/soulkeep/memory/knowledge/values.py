@@ -24,6 +24,7 @@ _VAGUE = word_set(
     where why who which both all some any everything anything something nothing so such being"""
 )
 _POINTERS = word_set("it this that these those them you your")
+_NOT_PLACES = vocabulary.NOT_PLACES - {"new"}
 _ARTICLES = word_set("a an")
 
 
@@ -72,9 +73,9 @@ def place(rest: str) -> str:
     if not said or name.split()[0].lower() in vocabulary.CALENDAR or name[0].isdigit():
         return name if any(map(str.isupper, name)) and name[0].isdigit() else ""
     if name.islower():
-        common = said & (STOP_WORDS | vocabulary.NOT_PLACES - {"new"})
+        common = said & (STOP_WORDS | _NOT_PLACES)
         return "" if common or len(said) > 3 else name
-    return name
+    return "" if name.split()[0] in _NOT_PLACES else name
 
 
 def destination(rest: str) -> str:
@@ -84,7 +85,7 @@ def destination(rest: str) -> str:
     is_tool = (
         first.lower() in vocabulary.TECHNOLOGIES or first in vocabulary.CAPITALISED_TECHNOLOGIES
     )
-    return "" if is_tool or first.lower() in vocabulary.NOT_PLACES - {"new"} else name
+    return "" if is_tool or first.lower() in _NOT_PLACES else name
 
 
 def described(rest: str) -> str:
