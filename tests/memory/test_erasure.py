@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from soulkeep.errors import BadInput, Conflict, NotFound
+from soulkeep.errors import BadInput, Conflict, NotAuthorized, NotFound
 from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Memory
 from soulkeep.memory.erasure import Request
@@ -11,6 +11,8 @@ from soulkeep.service import audit
 from soulkeep.service.keep import Keep
 from soulkeep.service.memory import erasing, reading, writing
 from soulkeep.service.outcomes import record_outcome
+from soulkeep.service.psyche import messages
+from soulkeep.service.psyche.messages import Thread
 
 
 def bytes_under(home):
@@ -100,11 +102,12 @@ def test_an_entity_is_whole_words_in_any_spelling_and_history_is_no_hiding_place
     assert mind.texts() == ["The desk moved", "A banana"]
 
 
-def test_a_fact_takes_the_episode_that_quotes_it_and_leaves_its_other_facts(mind):
+def test_a_fact_takes_the_episode_that_it_rewords_and_leaves_its_other_facts(mind):
     episode = mind.remember("User: I keep bees. I play chess.", conversation="c")
-    bees = mind.remember("I keep bees", sources=(episode,))
+    bees = mind.remember("User keeps bees", sources=(episode,))
+    mind.remember("Smoke the hive first", sources=(episode,), tier="procedural")
     mind.remember("I play chess", sources=(episode,))
-    assert mind(erasing.forget_by_id, bees).ids == [episode, bees]
+    assert mind(erasing.forget_by_id, bees).ids[:2] == [episode, bees]
     assert mind.texts() == ["I play chess"]
 
 
@@ -113,3 +116,36 @@ def test_an_unknown_id_erases_none_of_the_others(mind):
     with pytest.raises(NotFound):
         mind(erasing.forget, Request(ids=frozenset([known, "nope"])))
     assert mind.texts() == ["stay"]
+
+
+@pytest.mark.parametrize(
+    ("memory", "user", "message", "goes"),
+    [
+        ("Order number 1", "ana", "Is order number 1 late?", True),
+        ("User: My PIN is 7731\nAgent: Noted.", "ana", "As I said, my PIN is 7731!", True),
+        ("Order number 1", "ana", "Is order number 12 late?", False),
+        ("Order number 1", "ben", "Is order number 1 late?", False),
+        ("Good morning", "ana", "Good morning, my order is late", False),
+        ("User: My PIN is 7731\nAgent: Noted.", "ana", "Noted.", False),
+    ],
+)
+def test_a_message_goes_only_if_it_really_quotes_what_is_erased(mind, memory, user, message, goes):
+    mind(messages.ingest, Thread(user=user), "user", message)
+    mind(erasing.forget_by_id, mind.remember(memory, user="ana"))
+    assert bool(mind(messages.expand, Thread(user=user), "1")) is not goes
+
+
+def test_an_agent_cannot_erase_much_by_way_of_one_memory_of_its_own(mind, keep):
+    for number in range(erasing.AGENTS_REACH):
+        mind(record_outcome, False, note=f"Build {number} failed the review")
+    bait = writing.remember(keep, mind.id, "failed the review").id
+    with pytest.raises(NotAuthorized, match="21 records"):
+        erasing.forget_by_id(keep, mind.id, bait)
+    assert mind(erasing.forget_by_id, bait).evidence == erasing.AGENTS_REACH
+
+
+@pytest.mark.parametrize("audience", [{"visibility": "private"}, {"user": "ana"}])
+def test_an_agent_cannot_name_a_hidden_memory_as_a_source(mind, keep, audience):
+    hidden = mind.remember("The safe opens with 7731", conversation="c", **audience)
+    with pytest.raises(NotFound):
+        writing.remember(keep, mind.id, "The safe opens", sources=(hidden,))

@@ -106,3 +106,13 @@ async def test_erased_text_is_in_no_byte_and_the_journal_still_verifies(
     assert [memory.id for memory in await soul.memories(history=True)] == [kept]
     assert [edge.target for edge in (await soul.graph()).edges()] == ["Fiat"]
     shell("verify")
+
+
+@pytest.mark.anyio
+async def test_an_erased_fact_leaves_no_byte_in_the_turn_that_stated_it(soul, tell, home):
+    said = "I'm allergic to kumquats and I live in Oslo"
+    await soul.context().ingest("user", said)
+    allergy, _ = (await tell(said)).facts
+    await soul.forget_by_id(allergy)
+    assert [memory.content for memory in await soul.memories()] == ["User lives in Oslo"]
+    assert not any(b"kumquat" in file.read_bytes() for file in home.rglob("*") if file.is_file())

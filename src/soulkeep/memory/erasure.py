@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
 from soulkeep.errors import BadInput
-from soulkeep.memory.entry import Memory
+from soulkeep.memory.entry import Memory, Tier
+from soulkeep.memory.interaction import interaction_in
+from soulkeep.memory.psyche.echo import substance
 from soulkeep.memory.recall.english import STOP_WORDS
 from soulkeep.memory.recall.terms import as_whole_words, fold, terms, words
 
-# A memory shorter than this, such as "yes", is found in other texts by chance.
+# A memory shorter than this, such as "yes", is found in other texts by chance. So is small talk.
 MIN_QUOTED_BYTES = 8
 
 
@@ -40,17 +42,18 @@ class Erasure:
         if request.entity and not words(request.entity):
             raise BadInput(f"{request.entity!r} is not a name.")
         asked = [memory for memory in held if self._is_asked_for(memory)]
-        # An episode that holds an erased fact's very words goes too. Its other facts stay.
-        quoted = _Quotations(asked)
-        sources = {source for memory in asked for source in memory.sources}
-        going = _with_derived(asked, held)
-        going.update(m.id for m in held if m.id in sources and quoted.are_in(m.content))
+        # The episodes that say what is erased go too. The other facts read from them stay.
+        not_facts = [memory for memory in held if memory.tier is not Tier.SEMANTIC]
+        going = _with_derived(asked, held) | _with_derived(_sources_saying(asked, held), not_facts)
         self.memories = [memory for memory in held if memory.id in going]
         self._quoted = _Quotations(self.memories)
 
-    def covers(self, text: str) -> bool:
-        """Whether a text kept elsewhere names what is to be forgotten, or quotes it."""
-        return self._names(text) or self._quoted.are_in(text)
+    def covers(self, text: str, user: str | None = None) -> bool:
+        """Whether a text kept elsewhere names what is to be forgotten, or quotes it.
+
+        One `user`'s text never quotes another's memory, which they could not have read.
+        """
+        return self.names(text) or self._quoted.are_in(text, user)
 
     def _is_asked_for(self, memory: Memory) -> bool:
         request = self.request
@@ -61,10 +64,11 @@ class Erasure:
         if request.entity:
             labels = (memory.speaker, memory.user, memory.conversation, *memory.entities)
             extra = (str(value) for value in memory.extra.values())
-            return any(map(self._names, [memory.content, *filter(None, labels), *extra]))
-        return memory.id in request.ids or self._names(memory.content)
+            return any(map(self.names, [memory.content, *filter(None, labels), *extra]))
+        return memory.id in request.ids or self.names(memory.content)
 
-    def _names(self, text: str) -> bool:
+    def names(self, text: str) -> bool:
+        """Whether a text has the entity, or the query's words."""
         if self._entity:
             return self._entity.search(_flat(text)) is not None
         return bool(self._query) and self._query.issubset(terms(text))
@@ -75,14 +79,32 @@ class _Quotations:
 
     def __init__(self, memories: Iterable[Memory]) -> None:
         self._by_opening = defaultdict(set)
-        for text in (_flat(memory.content).rstrip(".!。") for memory in memories):
-            if len(text.encode()) >= MIN_QUOTED_BYTES:
-                self._by_opening[text[:2]].add(text)
+        for memory in memories:
+            turn = interaction_in(memory.content)
+            for side in (turn.user_input, turn.agent_output):
+                text = _flat(side).rstrip(".!。")
+                if len(text.encode()) >= MIN_QUOTED_BYTES and substance(text):
+                    self._by_opening[text[:2]].add((text, memory.user))
 
-    def are_in(self, text: str) -> bool:
+    def are_in(self, text: str, user: str | None = None) -> bool:
         flat = _flat(text)
         openings = self._by_opening.keys() & {flat[n : n + 2] for n in range(len(flat))}
-        return any(quote in flat for opening in openings for quote in self._by_opening[opening])
+        return any(
+            quote in flat and re.search(as_whole_words(quote), flat)
+            for opening in openings
+            for quote, owner in self._by_opening[opening]
+            if user is None or owner in (None, user)
+        )
+
+
+def _sources_saying(asked: Iterable[Memory], held: Iterable[Memory]) -> Iterator[Memory]:
+    """A fact rewords the episode that it was read from. Anything else must quote its source."""
+    by_id = {memory.id: memory for memory in held}
+    for memory in asked:
+        for source in filter(None, map(by_id.get, memory.sources)):
+            states_it = (memory.tier, source.tier) == (Tier.SEMANTIC, Tier.EPISODIC)
+            if states_it or _Quotations([memory]).are_in(source.content):
+                yield source
 
 
 def _with_derived(asked: Iterable[Memory], held: Iterable[Memory]) -> set[str]:

@@ -71,7 +71,7 @@ def episodes(keep: Keep, soul: str, limit: int | None = None) -> list[Episode]:
         return unit.tx.find(EPISODES, "-seq", limit, soul=unit.soul.id)
 
 
-def erase(unit: Unit, erasure: Erasure) -> None:
+def erase(unit: Unit, erasure: Erasure) -> int:
     """Blank the text of those that an erasure covers. They still count as episodes."""
     before = erasure.request.before
     blanked = [
@@ -80,6 +80,7 @@ def erase(unit: Unit, erasure: Erasure) -> None:
         if each.text and ((before and each.at < before) or erasure.covers(each.text))
     ]
     unit.tx.put(EPISODES, *blanked)
+    return len(blanked)
 
 
 def _weight_of(unit: Unit, value: str) -> float | None:

@@ -20,6 +20,8 @@ from soulkeep.store import memory_index
 from soulkeep.store.memories import MEMORIES
 from soulkeep.store.records import OUTCOMES
 
+AGENTS_REACH = 20
+
 
 class Erased(Struct, frozen=True):
     ids: list[str]
@@ -95,7 +97,13 @@ def _erasure(unit: Unit, request: Request) -> Erasure:
 def _erase(unit: Unit, erasure: Erasure) -> Erased:
     ids = [memory.id for memory in erasure.memories]
     evidence = _blank_evidence(unit, erasure)
-    forgetting.erase(unit, erasure)
+    reached = len(ids) + evidence + forgetting.erase(unit, erasure)
+    # Or an agent could remember a common phrase, and forget it to wipe whatever holds it.
+    if reached > AGENTS_REACH and unit.actor.role not in OWNER_ROLES:
+        raise NotAuthorized(
+            f"Erasing this would reach {reached:,} records, and an agent may erase {AGENTS_REACH}.",
+            "Ask the soul's owner to erase it.",
+        )
     unit.tx.delete(MEMORIES, *ids)
     memory_index.start_generation(unit.tx, unit.soul.id)
     by = next((field for field, value in asdict(erasure.request).items() if value), "ids")

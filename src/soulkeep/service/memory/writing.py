@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulkeep.errors import BadInput, Conflict, NotFound, TooLarge
+from soulkeep.errors import BadInput, Conflict, TooLarge
 from soulkeep.governance.actors import Role
 from soulkeep.governance.evidence import Origin
 from soulkeep.memory.access import Reader
@@ -21,6 +21,7 @@ from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory.embedders import Progress, choice_of, embedder_for
 from soulkeep.service.memory.permission import readable, require_may_write
+from soulkeep.service.memory.readers import widest_reader
 from soulkeep.service.operation import operation
 from soulkeep.service.psyche import learning
 from soulkeep.service.psyche.state import require_active
@@ -30,7 +31,6 @@ from soulkeep.store.memories import (
     EmbedderChoice,
     StoredMemory,
     among,
-    by_ids,
     chunks,
     counters,
 )
@@ -118,12 +118,14 @@ def supersede(
     )
     prepared = prepare(keep, soul, [new])
     with changing(keep, soul) as unit:
-        mark_superseded(unit, _current(unit, old_id, reader).id, new.id)
+        corrected = {_current(unit, old_id, reader).id: new.id}
+        for spent in (*corrected, *learning.spent_episodes(unit, corrected)):
+            mark_superseded(unit, spent, new.id)
         add(unit, prepared)
     return prepared.memories[0]
 
 
-def prepare(keep: Keep, soul: str, memories: Iterable[Memory]) -> Prepared:
+def prepare(keep: Keep, soul: str, memories: Iterable[Memory], *, embed: bool = True) -> Prepared:
     """The part of storing that runs a model, and so comes before the transaction."""
     # A caller can lower a memory's origin, and cannot raise it above its own credential.
     memories = [
@@ -134,7 +136,7 @@ def prepare(keep: Keep, soul: str, memories: Iterable[Memory]) -> Prepared:
         choice = choice_of(unit)
     # With no model the memory is stored all the same. Recall says so, and embeds it when it can.
     with suppress(EmbedderUnavailable):
-        if memories and (embedder := embedder_for(keep, choice)):
+        if embed and memories and (embedder := embedder_for(keep, choice)):
             return Prepared(memories, choice, vectors_of(embedder, [m.content for m in memories]))
     return Prepared(memories, choice, [])
 
@@ -184,13 +186,15 @@ def _checked(memories: Iterable[Memory]) -> list[Memory]:
 
 
 def _require_new(unit: Unit, memories: list[Memory]) -> None:
-    ids = [memory.id for memory in memories]
-    for taken in among(unit.tx, MEMORIES, "id", ids):
+    ids = {memory.id for memory in memories}
+    for taken in among(unit.tx, MEMORIES, "id", list(ids)):
         raise Conflict(f"The store already has a memory with the id {taken.id}.")
-    # A source that was erased while this was being derived must not live on in it.
-    sources = {source for memory in memories for source in memory.sources}.difference(ids)
-    for gone in sources.difference(m.id for m in by_ids(unit.tx, unit.soul.id, list(sources))):
-        raise NotFound(f"{unit.soul.name} has no memory {gone} to derive another from.")
+    # A source that was erased meanwhile must not live on in what was derived from it. Erasure
+    # also reaches back to sources, so each must be one that the caller could erase by itself.
+    sources = {(source, memory.user) for memory in memories for source in memory.sources}
+    for source, user in sources:
+        if source not in ids:
+            readable(unit, source, replace(widest_reader(unit.keep), user=user))
 
 
 def _current(unit: Unit, memory_id: str, reader: Reader | None) -> Memory:

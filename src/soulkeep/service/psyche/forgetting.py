@@ -5,36 +5,38 @@ from msgspec.structs import replace
 from soulkeep.identity.text import squeeze
 from soulkeep.memory.erasure import Erasure
 from soulkeep.memory.interaction import interaction_in
+from soulkeep.memory.psyche.echo import substance
 from soulkeep.service import episodes
 from soulkeep.service.keep import Unit
 from soulkeep.service.psyche.state import psyche_of
 from soulkeep.store.psyche import BONDS, MESSAGES, PSYCHES, StoredMessage
 
 
-def erase(unit: Unit, erasure: Erasure) -> None:
+def erase(unit: Unit, erasure: Erasure) -> int:
+    """Returns how many messages and episodes it reached."""
     request = erasure.request
     turns = [(memory.user, interaction_in(memory.content)) for memory in erasure.memories]
-    said = {(user, squeeze(side)) for user, t in turns for side in (t.user_input, t.agent_output)}
+    sides = ((user, side) for user, t in turns for side in (t.user_input, t.agent_output))
+    said = {(user, squeeze(side)) for user, side in sides if substance(side)}
 
     def is_meant(user: str | None) -> bool:
-        return user is not None and (user == request.user or erasure.covers(user))
+        return user is not None and (user == request.user or erasure.names(user))
 
     def goes(message: StoredMessage) -> bool:
         return (
             is_meant(message.holder)
             or (request.before is not None and message.at < request.before)
             or (message.holder, squeeze(message.content)) in said
-            or any(map(erasure.covers, (message.content, message.role, message.conversation)))
+            or erasure.covers(message.content, message.holder)
+            or any(map(erasure.names, (message.role, message.conversation)))
         )
 
-    messages, bonds = (
-        unit.tx.each(MESSAGES, soul=unit.soul.id),
-        unit.tx.each(BONDS, soul=unit.soul.id),
-    )
-    unit.tx.delete(MESSAGES, *[message.id for message in messages if goes(message)])
+    messages = [each.id for each in unit.tx.each(MESSAGES, soul=unit.soul.id) if goes(each)]
+    unit.tx.delete(MESSAGES, *messages)
+    bonds = unit.tx.each(BONDS, soul=unit.soul.id)
     unit.tx.delete(BONDS, *[bond.id for bond in bonds if is_meant(bond.holder)])
-    episodes.erase(unit, erasure)
     psyche = psyche_of(unit)
-    skills = {name: skill for name, skill in psyche.skills.items() if not erasure.covers(name)}
+    skills = {name: skill for name, skill in psyche.skills.items() if not erasure.names(name)}
     if skills != psyche.skills:
         unit.tx.put(PSYCHES, replace(psyche, skills=skills))
+    return len(messages) + episodes.erase(unit, erasure)

@@ -32,7 +32,7 @@ def learn(unit: Unit, memories: Iterable[Memory]) -> list[tuple[str, str]]:
             if loser.complete and not unit.tx.count(CLAIMS, memory=loser.memory, valid_to=None):
                 outdated[loser.memory] = winner.memory
     unit.tx.put(MENTIONS, *mentions)
-    return [*outdated.items(), *_spent_episodes(unit, outdated).items()]
+    return [*outdated.items(), *spent_episodes(unit, outdated).items()]
 
 
 def outdate(unit: Unit, memory_id: str, at: datetime) -> None:
@@ -43,10 +43,11 @@ def outdate(unit: Unit, memory_id: str, at: datetime) -> None:
         unit.tx.put(MENTIONS, replace(mention, valid_to=at))
 
 
-def _spent_episodes(unit: Unit, outdated: dict[str, str]) -> dict[str, str]:
+def spent_episodes(unit: Unit, outdated: dict[str, str]) -> dict[str, str]:
     """The turns in which a user said nothing but what is now history."""
     spent = {}
-    for fact in by_ids(unit.tx, unit.soul.id, list(outdated)):
+    memories = by_ids(unit.tx, unit.soul.id, list(outdated))
+    for fact in (memory for memory in memories if memory.tier is Tier.SEMANTIC):
         for episode in by_ids(unit.tx, unit.soul.id, fact.sources):
             said = read_claims(interaction_in(episode.content).user_input)
             if said.complete and len(said.claims) == 1 and not episode.superseded_by:
@@ -72,7 +73,8 @@ def _settle(unit: Unit, memory: Memory, reading: Reading) -> Iterator[tuple[Held
             audience=memory.audience,
             claim=claim,
             complete=reading.complete,
-            valid_from=memory.at,
+            # A date in the future would outlast every correction.
+            valid_from=min(memory.at, unit.now),
         )
         rivals = knowledge.rivals(unit.tx, unit.soul.id, memory.user, claim)
         unit.tx.put(CLAIMS, new)
