@@ -1,10 +1,11 @@
 import asyncio
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from soulkeep.api import Interaction, Soul
 from soulkeep.errors import BadInput, Conflict, TooLarge
+from soulkeep.service.memory.embedders import MAX_WAITING, embedder_status
 from soulkeep.service.psyche import hooks, state
 
 pytestmark = pytest.mark.anyio
@@ -183,3 +184,26 @@ async def test_a_retired_soul_is_read_and_takes_nothing_in(soul, tell):
         with pytest.raises(Conflict, match="retired"):
             await write
     assert await facts(soul) == ["User lives in Oslo"]
+
+
+async def test_vectors_wait_for_the_next_recall_and_never_pile_up(soul, tell, host):
+    waiting = []
+    for number in range(MAX_WAITING):
+        await tell(f"I like Blend{number}")
+        waiting.append(embedder_status(host, soul.id).unembedded)
+    assert 0 < max(waiting) < MAX_WAITING
+    await tell("I live in Oslo")
+    assert (await soul.recall("Where does the user live?"))[0].content == "User lives in Oslo"
+    assert (embedder_status(host, soul.id).unembedded, soul.last_retrieval.notice) == (0, "")
+
+
+async def test_correcting_a_fact_by_hand_retires_the_turn_that_only_stated_it(soul, tell):
+    (fact,) = (await tell("I work at Northwind")).facts
+    await soul.supersede(fact, "User works at Contoso")
+    assert [memory.content for memory in await soul.recall("work")] == ["User works at Contoso"]
+
+
+async def test_a_fact_dated_in_the_future_can_be_corrected(soul, tell, clock):
+    await soul.remember("I live in Oslo", at=clock() + timedelta(days=999))
+    await tell("I moved to Bergen")
+    assert await facts(soul) == ["User lives in Bergen"]

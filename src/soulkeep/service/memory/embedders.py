@@ -1,6 +1,7 @@
 """A soul's embedder: choosing it, and giving a vector to every memory that lacks one."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -23,6 +24,8 @@ from soulkeep.store import memory_index
 from soulkeep.store.memories import EMBEDDER_CHOICES, MEMORIES, EmbedderChoice, among, chunks
 
 BATCH = 256
+# So few memories wait for their vectors that the next recall can make them all.
+MAX_WAITING = 64
 
 Progress = Callable[[int, int], None]
 """Is told how many memories are done, and how many there are to do."""
@@ -39,6 +42,11 @@ class EmbedderStatus(Struct, frozen=True):
 def choice_of(unit: Unit) -> EmbedderChoice:
     default = EmbedderChoice(unit.soul.id, MiniLMEmbedder.name, MiniLMEmbedder.dimensions)
     return unit.tx.get(EMBEDDER_CHOICES, unit.soul.id) or default
+
+
+def waiting_for(unit: Unit, choice: EmbedderChoice) -> list[int]:
+    """The numbers of the memories that are still to be embedded, newest first."""
+    return memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
 
 
 def embedder_for(keep: Keep, choice: EmbedderChoice) -> EmbeddingProvider | None:
@@ -62,7 +70,7 @@ def embedder_status(keep: Keep, soul: str) -> EmbedderStatus:
     """Which embedder the soul uses, and how many memories still lack a vector."""
     with reading(keep, soul) as unit:
         choice = choice_of(unit)
-        waiting = memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
+        waiting = waiting_for(unit, choice)
     return EmbedderStatus(choice.name, choice.dimensions, len(waiting), bool(unit.soul.operator))
 
 
@@ -114,9 +122,19 @@ def _switch(
     if provider:
         keep.caches[_given(choice)] = provider
         with reading(keep, choice.id) as unit:
-            waiting = memory_index.unembedded(unit.tx, choice.id)
+            waiting = waiting_for(unit, choice)
         embed_stored(keep, choice, provider, waiting, progress)
     return embedder_status(keep, choice.id)
+
+
+def embed_backlog(keep: Keep, soul: str) -> None:
+    """For a writer that leaves its vectors to the next recall, in case none comes."""
+    with reading(keep, soul) as unit:
+        choice = choice_of(unit)
+        waiting = waiting_for(unit, choice)
+    with suppress(EmbedderUnavailable):
+        if len(waiting) >= MAX_WAITING and (embedder := embedder_for(keep, choice)):
+            embed_stored(keep, choice, embedder, waiting[:MAX_WAITING])
 
 
 def embed_stored(

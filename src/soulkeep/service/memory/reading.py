@@ -24,7 +24,7 @@ from soulkeep.memory.recall.terms import is_mostly_latin, terms
 from soulkeep.memory.recall.trace import Candidate, RetrievalTrace
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
-from soulkeep.service.memory.embedders import choice_of, embed_stored, embedder_for
+from soulkeep.service.memory.embedders import choice_of, embed_stored, embedder_for, waiting_for
 from soulkeep.service.memory.permission import readable
 from soulkeep.service.memory.view import viewed
 from soulkeep.service.operation import operation
@@ -34,7 +34,7 @@ from soulkeep.store.memories import MEMORIES, USES, EmbedderChoice, among, by_id
 
 # Activation reorders the matches that were asked for, and this many after them.
 RUNNERS_UP = 10
-# A recall embeds this many memories that were stored with no model, so that it stays quick.
+# A recall embeds this many memories that have no vector yet, and no more, so that it stays quick.
 EMBEDDED_PER_RECALL = 128
 # Puts a strategy's scores, from 0 to 1, on the scale that activation is small against.
 STRATEGY_SCALE = 10
@@ -68,11 +68,11 @@ def recall(
     strategy: SearchStrategy | None = None,
 ) -> Recalled:
     """The memories that best answer the query. `history` lets superseded ones in too."""
-    if not isinstance(query, str):
-        raise BadInput("The query must be text.")
     query = require_note(query, "query", MAX_CONTENT_CHARACTERS)
     if not isinstance(limit, int) or limit < 1:
         raise BadInput("The limit must be a whole number, 1 or more.")
+    if not isinstance(min_importance, int):
+        raise BadInput("The least importance must be a whole number.")
     wanted = Selection(
         reader=reader,
         tiers=tuple(map(tier_named, tiers or ())),
@@ -147,7 +147,7 @@ def _meaning_of(keep: Keep, soul: str, text: str, selection: Selection) -> _Mean
     with reading(keep, soul) as unit, viewed(unit, selection) as view:
         choice, is_empty = choice_of(unit), not view.mask.any()
         query = understand(view.index, view.mask, text, unit.now.astimezone().date())
-        waiting = memory_index.unembedded(unit.tx, choice.id) if choice.dimensions else []
+        waiting = waiting_for(unit, choice)
     # The default model knows English. To it, all texts in another script look alike.
     if is_empty or (choice.name == MiniLMEmbedder.name and not is_mostly_latin(query.gist)):
         return _Meaning(query, choice)

@@ -29,7 +29,7 @@ from soulkeep.service import prompts
 from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.memory import writing
-from soulkeep.service.memory.embedders import choice_of
+from soulkeep.service.memory.embedders import choice_of, embed_backlog
 from soulkeep.service.memory.reading import similar
 from soulkeep.service.models.perceiving import perceive
 from soulkeep.service.motivation import motivation_of
@@ -71,6 +71,8 @@ def observe(
     from_outside: bool = False,
 ) -> Observed:
     """Take in one turn of a conversation."""
+    if not isinstance(turn, Interaction):
+        raise BadInput("A turn is an Interaction(user_input, agent_output).")
     if not isinstance(turn.user_input, str) or not isinstance(turn.agent_output, str):
         raise BadInput("Both sides of an interaction must be text.")
     turn = replace(turn, user_input=without_context(turn.user_input))
@@ -110,7 +112,8 @@ def observe(
     episode = replace(episode, somatic=feeling, significance=score, importance=round(3 + 7 * score))
     facts = [_fact(episode, claim) for claim in claims]
     kept = [episode, *facts] if facts or score >= THRESHOLD else []
-    prepared = writing.prepare(keep, soul, kept)
+    # Embedding would take longer than all the rest, and only recall needs it.
+    prepared = writing.prepare(keep, soul, kept, embed=False)
 
     with changing(keep, soul) as unit:
         if kept:
@@ -126,6 +129,8 @@ def observe(
         unit.tx.put(PSYCHES, psyche)
         unit.tx.put(BONDS, replace(held, bond=bond))
         unit.record("turn.observed", memories=len(kept))
+    if kept:
+        embed_backlog(keep, soul)
     return Observed(
         somatic=feeling,
         significance=score,
