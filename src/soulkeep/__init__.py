@@ -8,21 +8,29 @@ if TYPE_CHECKING:
     from soulkeep.api import Interaction, Soul, SoulFactory, appraise
     from soulkeep.engines.adapters import AnthropicEngine, LiteLLMEngine, OllamaEngine, OpenAIEngine
     from soulkeep.engines.callables import CallableEngine
+    from soulkeep.engines.embedders.hashing import HashEmbedder
     from soulkeep.engines.engine import CognitiveEngine
     from soulkeep.engines.screen import screen
     from soulkeep.errors import SoulkeepError
+    from soulkeep.memory.entry import Memory, Tier, Visibility
+    from soulkeep.memory.recall.strategy import VectorSearchStrategy
 
 __all__ = [
     "AnthropicEngine",
     "CallableEngine",
     "CognitiveEngine",
+    "HashEmbedder",
     "Interaction",
     "LiteLLMEngine",
+    "Memory",
     "OllamaEngine",
     "OpenAIEngine",
     "Soul",
     "SoulFactory",
     "SoulkeepError",
+    "Tier",
+    "VectorSearchStrategy",
+    "Visibility",
     "appraise",
     "screen",
 ]
@@ -32,6 +40,9 @@ _HOMES = {
     **dict.fromkeys(
         ("AnthropicEngine", "LiteLLMEngine", "OllamaEngine", "OpenAIEngine"), "engines.adapters"
     ),
+    **dict.fromkeys(("Memory", "Tier", "Visibility"), "memory.entry"),
+    "HashEmbedder": "engines.embedders.hashing",
+    "VectorSearchStrategy": "memory.recall.strategy",
     "CallableEngine": "engines.callables",
     "CognitiveEngine": "engines.engine",
     "screen": "engines.screen",

@@ -126,3 +126,26 @@ async def test_the_factory_makes_souls_from_templates():
 def test_appraise_refuses_what_is_too_large():
     with pytest.raises(TooLarge):
         appraise("x" * 100_001)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda soul: soul.observe("Hello"),
+        lambda soul: soul.recall("tea", user_id=7),
+        lambda soul: soul.recall("tea", min_importance="high"),
+        lambda soul: soul.forget_by_id(None),
+        lambda soul: soul.forget_before("2020"),
+        lambda soul: soul.context().ingest("user", None),
+    ],
+)
+async def test_an_argument_of_the_wrong_type_is_bad_input(soul, call):
+    with pytest.raises(BadInput):
+        await call(soul)
+
+
+async def test_a_message_with_no_text_gets_the_mood_alone(soul):
+    await soul.remember("Deploys are on Fridays")
+    assert (await soul.context_for(" ")).splitlines()[1:-1] == [
+        "Your mood is neutral, and your energy is 100%."
+    ]

@@ -54,6 +54,6 @@ class Handle:
         return await self._run(reader_speaking_to, user_id, listed(scopes))
 
 
-def listed(names: Iterable[str]) -> tuple[str, ...]:
+def listed(names: Iterable[str] | None) -> tuple[str, ...]:
     """One name is a list of one, and not of its letters."""
-    return (names,) if isinstance(names, str) else tuple(names)
+    return (names,) if isinstance(names, str) else tuple(names or ())

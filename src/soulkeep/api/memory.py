@@ -10,7 +10,6 @@ from msgspec import Struct
 from soulkeep.api.handle import Handle, listed
 from soulkeep.errors import NotFound
 from soulkeep.governance.evidence import Origin
-from soulkeep.memory.access import Reader
 from soulkeep.memory.entry import Memory, Tier, Visibility
 from soulkeep.memory.erasure import Request
 from soulkeep.memory.knowledge.graph import KnowledgeGraph
@@ -88,7 +87,18 @@ class Remembering(Handle):
     ) -> list[Memory]:
         """The best matches. With no `user_id` it is the owner's view: private ones too."""
         reader = await self._reader(user_id, scopes)
-        return await self._recall(query, reader, limit, listed(tiers), min_importance, history)
+        found = await self._run(
+            reading.recall,
+            query,
+            reader=reader,
+            limit=limit,
+            tiers=listed(tiers),
+            min_importance=min_importance,
+            history=history,
+            strategy=self.search_strategy,
+        )
+        self._note(found.trace)
+        return found.memories
 
     async def smart_recall(
         self, query: str, limit: int = 5, *, user_id: str | None = None, scopes: Iterable[str] = ()
@@ -98,7 +108,7 @@ class Remembering(Handle):
         found = await self._run(
             smart_recall, query, reader=reader, limit=limit, strategy=self.search_strategy
         )
-        self.last_retrieval = found.trace
+        self._note(found.trace)
         return found.memories
 
     async def context_for(
@@ -156,29 +166,8 @@ class Remembering(Handle):
     async def forget_before(self, when: datetime) -> Erased:
         return await self._run(erasing.forget_before, when)
 
-    async def _recall(
-        self,
-        query: str,
-        reader: Reader,
-        limit: int,
-        tiers: tuple[str, ...] = (),
-        min_importance: int = 1,
-        history: bool = False,
-    ) -> list[Memory]:
-        found = await self._run(
-            reading.recall,
-            query,
-            reader=reader,
-            limit=limit,
-            tiers=tiers,
-            min_importance=min_importance,
-            history=history,
-            strategy=self.search_strategy,
-        )
-        self._note(found.trace)
-        return found.memories
-
-    def _note(self, trace: RetrievalTrace) -> None:
-        if trace.notice and trace.notice != (self.last_retrieval and self.last_retrieval.notice):
+    def _note(self, trace: RetrievalTrace | None) -> None:
+        last = self.last_retrieval and self.last_retrieval.notice
+        if trace and trace.notice and trace.notice != last:
             logging.getLogger("soulkeep").warning(trace.notice)
         self.last_retrieval = trace

@@ -1,6 +1,6 @@
 """The memory entry: what was said or learned, by whom, and who may see it."""
 
-import secrets
+import os
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
@@ -52,7 +52,7 @@ class Audience(Struct, frozen=True, array_like=True):
 
 
 def new_memory_id() -> str:
-    return secrets.token_hex(8)
+    return os.urandom(8).hex()
 
 
 class Memory(Struct, frozen=True, kw_only=True):
@@ -92,6 +92,8 @@ def tier_named(name: str) -> Tier:
 
 def aware(moment: datetime) -> datetime:
     """A time without an offset is local time, as it is everywhere in Python."""
+    if not isinstance(moment, datetime):
+        raise BadInput(f"A time must be a datetime, not {type(moment).__name__}.")
     return moment if moment.tzinfo else moment.astimezone()
 
 
