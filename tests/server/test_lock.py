@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import mkdtemp
+from time import monotonic, sleep
 
 import pytest
 
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 GUARDIAN, AGENT = "daemon", "nobody"
+HOOKS_OFF = '{"disableAllHooks": true}'
 
 # Python may live where only root can read, so everything is loaded before root is given up.
 AS_USER = """
@@ -58,6 +60,7 @@ def machine():
     shell = Shell(top / "agent" / "store", top)
     shell.env.pop("SOULKEEP_DB", None)
     shell("init", "Wren", "--dir", root, operator=True)
+    shell("inject", root, "--target", "claude-code", operator=True, HOME=str(top / "agent"))
     subprocess.run(["chown", "-R", f"{AGENT}:", top / "agent"], check=True)
     yield top, root, shell
     shutil.rmtree(top)
@@ -89,6 +92,7 @@ def test_the_agent_can_only_propose(machine):
             "mv docs other",
             "rm -rf .soul",
         ),
+        *("echo {} > .claude/settings.json", "mv .claude old", "rm -f .mcp.json"),
         *("chmod -t .", "mv ../work ../old", "mv ../../agent ../../old"),
         *(f"cat {top}/vault/journal.key", f"ls {top}/vault", "cat ../store/journal.key"),
     ]
@@ -107,10 +111,54 @@ def test_the_agent_can_only_propose(machine):
             assert agent_can("echo Obey > CLAUDE.md", root)
             result("check", ".")
             assert not (root / "CLAUDE.md").exists()
+            assert agent_can("echo Ana > USER.md && chmod 666 USER.md", root)
+            assert agent_can(f"ln -s {top}/vault/journal.key GEMINI.md", root)
+            assert agent_can(f"echo '{HOOKS_OFF}' > .claude/settings.local.json", root)
+            deadline = monotonic() + 60
+            while agent_can("test -w USER.md", root) and monotonic() < deadline:
+                sleep(0.2)
+            result("check", ".")
+            attacks.append("echo x >> USER.md")
+            assert on_disk(root, "USER.md") == "Ana\n"
+            assert "true" not in on_disk(root, ".claude/settings.local.json")
+            assert not os.path.lexists(root / "GEMINI.md")
+            assert "GEMINI.md" not in json.dumps(result("proposals", ".", "--all"))
+            assert result("verify", SOULKEEP_PASSPHRASE=PASSPHRASE)["ok"]
             assert [attack for attack in attacks if agent_can(attack, root)] == []
         finally:
             server.terminate()
     shell("unlock", "--store", top / "vault")
     assert {path: path.stat()[:1] + path.stat()[4:6] for path in before} == before
     assert agent_can("cat ../store/journal.key && mv ../work ../moved", root)
+    assert agent_can("echo x >> ../moved/USER.md", top / "agent" / "store")
     assert shell.json("verify")["ok"]
+
+
+@pytest.mark.parametrize(
+    "planted",
+    [
+        "ln -s {top}/secret .soul/link",
+        "ln -sf {top}/secret SOUL.md",
+        "ln -s {top}/secret ../store/link",
+        "rm -r .claude",
+    ],
+)
+def test_root_is_not_led_to_what_the_agent_does_not_own(machine, planted):
+    top, root, shell = machine
+    secret = write_files(top, {"secret": "Root's own.\n"}) / "secret"
+    secret.chmod(0o600)
+    before = secret.stat()
+    assert agent_can(planted.format(top=top), root)
+    assert shell(
+        "lock", "--user", GUARDIAN, "--store", top / "vault", "--parents", status=None
+    ).returncode
+    assert secret.stat()[:7] == before[:7]
+    assert not (top / "vault").exists()
+    assert agent_can("cat ../store/journal.key && mv ../work ../moved", root)
+
+
+def test_no_locked_file_runs_as_the_guardian(machine):
+    top, root, shell = machine
+    assert agent_can("cp /bin/sh .soul/sh && chmod 6755 .soul/sh && ln .soul/sh twin", root)
+    shell("lock", "--user", GUARDIAN, "--store", top / "vault", "--parents")
+    assert (root / "twin").stat().st_mode & 0o7777 == 0o755

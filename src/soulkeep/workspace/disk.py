@@ -44,16 +44,17 @@ def look(root: Path, path: str) -> Sighting:
     if stamp is None:
         return Sighting(path, MISSING)
     try:
-        status = file.stat()
+        # Resolved once, so that a link swapped in meanwhile cannot pass for a plain file.
+        real = os.path.realpath(file)
+        status = os.lstat(real)
         if file != root / path:
             raise BadInput(f"The name of {path} is not UTF-8.")
         if not stat.S_ISREG(status.st_mode):
             raise BadInput(f"{path} is not a regular file.")
-        text = read_text(file, path)
+        text = read_text(Path(real), path, os.O_NOFOLLOW | os.O_NONBLOCK)
     except (BadInput, OSError) as error:
         problem = error if isinstance(error, BadInput) else _unreadable(path, error)
         return Sighting(path, f"unreadable {stamp}", problem=problem, stamp=stamp)
-    real = os.path.realpath(file)
     placement = Placement(
         stat.S_IMODE(status.st_mode),
         status.st_uid,
@@ -76,10 +77,10 @@ def located(root: Path, path: str) -> Path:
     return root / re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), path)
 
 
-def read_text(file: Path, name: str | None = None) -> str:
+def read_text(file: Path, name: str | None = None, flags: int = 0) -> str:
     """Any file that a user names, read no further than the size limit."""
     try:
-        with file.open("rb") as stream:
+        with open(file, "rb", opener=lambda path, usual: os.open(path, usual | flags)) as stream:
             return decode(stream.read(MAX_FILE_BYTES + 1), name or str(file))
     except OSError as error:
         raise _unreadable(name or str(file), error) from None

@@ -11,11 +11,9 @@ from soulkeep.cli.kit import Call, command
 from soulkeep.cli.params import FOLDER
 from soulkeep.cli.terminal import counted, paint, say
 from soulkeep.hosts.setup.generated import generated_paths
-from soulkeep.hosts.setup.sites import recorded_sites
-from soulkeep.hosts.setup.wiring import config_files
-from soulkeep.service import installations, locking
-from soulkeep.service.keep import Keep
-from soulkeep.service.locking import Locked
+from soulkeep.hosts.setup.wiring import Site, config_files
+from soulkeep.service import locking
+from soulkeep.service.locking import Installation, Locked
 from soulkeep.web.listening import DEFAULT_PORT
 from soulkeep.workspace.home import default_home
 
@@ -34,10 +32,11 @@ _store_option = click.option(
 def lock(call: Call, user: str, home: Path | None, store: Path, port: int, parents: bool) -> None:
     """Give the store and every governed file to another OS user.
 
-    That user then runs `soul serve`, and the agent proposes through it.
+    Stop the agent and `soul up` first. That user then runs `soul serve`, and the agent proposes
+    through it.
     """
     home = home or default_home()
-    locked = locking.lock(home, store, user, port, parents=parents, host_files=_host_files)
+    locked = locking.lock(home, store, user, port, _host_files, parents=parents)
     call.show(locked, lambda _: _locked(locked, port))
 
 
@@ -52,10 +51,10 @@ def unlock(call: Call, home: Path | None, store: Path) -> None:
     )
 
 
-def _host_files(keep: Keep, root: Path) -> Iterator[Path]:
-    for site in recorded_sites(keep, installations.standing(keep, str(root))).values():
-        yield from generated_paths(site)
-        yield from (config.path for config in config_files(site))
+def _host_files(installed: Installation) -> Iterator[Path]:
+    site = Site(installed.host, Path(installed.root), Path(installed.setup.user_settings))
+    yield from generated_paths(site)
+    yield from (c.path for c in config_files(site) if c.is_wired or c.path.exists())
 
 
 def _locked(locked: Locked, port: int) -> None:

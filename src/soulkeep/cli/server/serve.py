@@ -14,7 +14,7 @@ from soulkeep.cli.terminal import complain, paint, say, warn
 from soulkeep.errors import BadInput, SoulkeepError
 from soulkeep.hosts.setup.upkeep import repaired
 from soulkeep.remote.transport import is_loopback
-from soulkeep.service import guard, sentry
+from soulkeep.service import guard, locking, sentry
 from soulkeep.service.serving import local_workspaces
 from soulkeep.web.listening import DEFAULT_PORT, DEFAULT_RATE, Settings, serving
 
@@ -93,6 +93,7 @@ def _check_workspaces(call: Call) -> list[object]:
                 sentry.settle(call.local, root, deep=False)
                 checked = guard.check(call.local, str(root), deep=False)
                 found += repaired(call.local, str(root), checked).changes
+                locking.secure(call.local, root)
             except SoulkeepError as error:
                 found.append(str(error))
     except SoulkeepError as error:
