@@ -3,8 +3,6 @@
 import asyncio
 import json
 import os
-import subprocess
-import sys
 from datetime import timedelta
 from pathlib import Path
 
@@ -125,6 +123,25 @@ def test_no_token_does_an_operators_work(server, keep, adopt, token_for, role):
     assert audit.verify(keep).ok
 
 
+def test_a_soul_out_of_reach_looks_like_none_at_all(server, keep, adopt, token_for):
+    secret = adopt(name="Private")
+    proposal, own = add(keep, str(secret)), adopt(name="Wren")
+    adopt(name="Wren")
+    real = {"soul": proposal.soul, "name": "Private", "root": str(secret), "id": proposal.id}
+    unreal = {"soul": "0" * 12, "name": "Nobody", "root": f"{secret}-0", "id": "f" * 12}
+
+    def answers(token, names, by):
+        for name, arguments in requests_about(server, names[by], names["id"]):
+            if {names[by], names["id"]} & {str(value) for value in arguments.values()}:
+                body = server.request("POST", f"/api/{name}", arguments, token).body
+                yield name, body.replace(names[by], "").replace(names["id"], "")
+
+    for role, by in (Role.AGENT, "name"), (Role.HOST, "root"), (Role.LEAD, "soul"):
+        token = token_for(own, role)
+        assert dict(answers(token, real, by)) == dict(answers(token, unreal, by))
+        assert server.call("overview/status", token, soul="Wren")["workspaces"]
+
+
 def test_an_operator_signs_in_approves_and_signs_out(server, keep, adopt, home):
     proposal, session = add(keep, str(adopt())), sign_in(server)
     assert server.call("approvals/approve", session, proposal_id=proposal.id)["status"] == "applied"
@@ -238,23 +255,3 @@ def test_every_mcp_tool_has_only_the_agents_authority(server, keep, adopt, token
 
 def test_mcp_takes_no_operators_session(server, operator):
     assert server.request("POST", "/mcp", {}, sign_in(server)).status == 403
-
-
-def test_schemathesis_finds_no_server_error(server, adopt, token_for, tmp_path):
-    """Most requests name a real soul, so that they get past the lookup."""
-    adopt(name="Wren")
-    (tmp_path / "hooks.py").write_text(
-        "import schemathesis\n"
-        "@schemathesis.hook\n"
-        "def map_body(context, body):\n"
-        "    is_named = isinstance(body, dict) and isinstance(body.get('soul'), str)\n"
-        "    return {**body, 'soul': 'Wren'} if is_named and len(body['soul']) % 5 != 4 else body\n"
-    )
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-    command += ["--checks", "not_a_server_error", "--phases", "fuzzing", "--max-examples", "12"]
-    command += ["--seed", "7", "--generation-database", "none", "--suppress-health-check", "all"]
-    command += ["--exclude-path", "/api/sessions", "--continue-on-failure"]
-    command += ["--header", f"Authorization: Bearer {sign_in(server)}"]
-    env = {**os.environ, "SCHEMATHESIS_HOOKS": "hooks", "PYTHONPATH": str(tmp_path)}
-    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-8000:]

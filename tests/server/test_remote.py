@@ -7,6 +7,8 @@ import pytest
 
 from soulkeep.governance.actors import Role
 from soulkeep.service import audit, history, proposals
+from soulkeep.service.psyche.birth import birth
+from soulkeep.workspace.machines import as_seen_from_elsewhere
 from tests.core.helpers import add, append, on_disk
 from tests.server.conftest import running
 from tests.support import SOUL, write_files
@@ -105,6 +107,46 @@ def test_hooks_work_against_a_server(agent, keep, token_for, tmp_path):
     hook("Stop")
     assert len(proposals.waiting(keep, "Wren")) == 1
     assert audit.entries(keep, audit.Query(action="outcome"))[0].role == "host"
+
+
+def test_an_agent_cannot_lead_its_owners_client_into_a_folder(agent, server, keep, tmp_path):
+    private = write_files(tmp_path / "private", {"CLAUDE.md": "The owner's own.\n"})
+    folder = str(as_seen_from_elsewhere(private))
+    server.call("exchange/join", agent.env["SOULKEEP_TOKEN"], soul="Wren", folder=folder)
+    agent("approve", add(keep, "Wren").id, operator=True)
+    shutil.rmtree(tmp_path / "work" / ".soul"), (tmp_path / "work" / "SOUL.md").unlink()
+    agent("check", "Wren", status=1)
+    assert on_disk(tmp_path / "work") == history.read(keep, "Wren").text != SOUL
+    assert [file.name for file in private.iterdir()] == ["CLAUDE.md"]
+    assert not proposals.waiting(keep, "Wren")
+
+
+def test_the_passphrase_gives_no_more_authority_than_it_does_locally(client, keep, adopt):
+    adopt(name="Wren")
+    for flags, status in ([], "pending"), (["--operator"], "applied"):
+        filed = client.json("purpose", "Wren", "Rule", "--reason", "x", *flags, operator=True)
+        assert filed["status"] == status
+
+
+def test_an_owner_creates_claims_and_verifies_with_a_token_set(agent, keep, tmp_path):
+    fleet = 'name = "team"\n[[souls]]\ntemplate = "coder"\nname = "Kit"\ndir = "kit"\n'
+    write_files(tmp_path, {"fleet.toml": fleet})
+    (created,) = agent.json("create", "--fleet", "fleet.toml", operator=True)["souls"]
+    assert created["folder"] == str(tmp_path / "kit")
+    assert on_disk(tmp_path / "kit") == history.read(keep, "Kit").text
+    assert agent.json("verify", operator=True)["ok"]
+    del agent.env["SOULKEEP_TOKEN"]
+    stray = birth(keep, {"name": "Stray"})
+    assert agent.json("claim", "Stray", operator=True)["id"] == stray.id
+
+
+def test_a_kept_proposal_that_is_turned_away_is_reported(agent, server, shell, tmp_path):
+    server.process.terminate(), server.process.wait()
+    agent("propose", "Wren", "--add", "Hi", "--file", "no.txt", "--reason", "x", status=1)
+    with running(shell.env, "--port", server.url.rpartition(":")[2]):
+        assert "was not filed" in agent("status", "Wren").stderr
+        assert not agent("status", "Wren").stderr
+    assert list(tmp_path.glob("client-home/outbox/*/*.failed"))
 
 
 def test_credentials_never_cross_a_network_in_the_clear(shell):

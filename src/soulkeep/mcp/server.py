@@ -20,8 +20,8 @@ _INSTRUCTIONS = (
 )
 
 
-def build(keep: Keep, soul: str, token: str | None = None) -> MCPServer:
-    """`token` is used only to review and to coach."""
+def build(keep: Keep, soul: str, token: str | None = None, name: str | None = None) -> MCPServer:
+    """`token` is used only to review and to coach. Servers with one `name` are one session."""
     soul_id = status(keep, soul).id
     server = MCPServer(
         "soulkeep",
@@ -30,7 +30,7 @@ def build(keep: Keep, soul: str, token: str | None = None) -> MCPServer:
         log_level="WARNING",
         middleware=[lend_clients_model],
     )
-    session = Session(server, keep, soul_id, token)
+    session = Session(server, keep, soul_id, token, name)
     for topic in _TOPICS:
         topic.register(session)
     return server

@@ -23,11 +23,13 @@ Register = Callable[[Handler], None]
 class Session:
     """A handler returns text, or anything that encodes as JSON. Its docstring describes it."""
 
-    def __init__(self, server: MCPServer, keep: Keep, soul: str, token: str | None) -> None:
+    def __init__(
+        self, server: MCPServer, keep: Keep, soul: str, token: str | None, name: str | None
+    ) -> None:
         self.keep = keep
         """The store, with the agent's authority."""
         self.soul = soul
-        self.id = f"mcp-{secrets.token_hex(6)}"
+        self.id = f"mcp-{name or secrets.token_hex(6)}"
         """What the agent's budgets per session are counted against."""
         self._server = server
         self._token = token

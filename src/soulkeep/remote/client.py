@@ -6,6 +6,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cache
 from pathlib import Path
+from time import time
 from typing import Any
 
 import msgspec
@@ -13,8 +14,10 @@ import msgspec
 from soulkeep.errors import (
     AlreadyDone,
     BadInput,
+    Conflict,
     NotAuthorized,
     NotFound,
+    PublishError,
     SoulkeepError,
     Unreachable,
 )
@@ -22,7 +25,7 @@ from soulkeep.governance.actors import HOST, Role
 from soulkeep.remote import wire
 from soulkeep.remote.outbox import Outbox
 from soulkeep.remote.transport import Reply, Transport
-from soulkeep.service import exchange, following, tokens
+from soulkeep.service import following, tokens
 from soulkeep.service.keep import Keep
 from soulkeep.service.lookup import as_path
 from soulkeep.workspace.machines import as_seen_from_elsewhere, as_seen_from_here
@@ -38,7 +41,8 @@ class Client:
     ) -> None:
         self._transport, self._home = Transport(url), home
         self._token, self._passphrase = token and token.strip(), passphrase
-        self._sessions: dict[str, str] = {}
+        self._sessions: dict[str, tuple[str, float]] = {}
+        """By passphrase: the session's token, and when to replace it."""
 
     def call(
         self, keep: Keep, name: str, arguments: tuple[Any, ...], options: dict[str, Any]
@@ -56,7 +60,7 @@ class Client:
             following.joined(keep, pointer.soul, root)
             reply = self._run(keep, name, given)
         for soul in reply.headers.get(wire.CHANGED, "").split():
-            self._pull(keep, soul)
+            self._pull(keep, soul, _folders_in(given))
         return _result_decoder(name).decode(reply.body)
 
     def holding(self, keep: Keep, secret: str) -> Keep:
@@ -69,7 +73,7 @@ class Client:
         return self.holding(keep, self._session(passphrase, soul))
 
     def close(self) -> None:
-        for token in self._sessions.values():
+        for token, _ in self._sessions.values():
             with suppress(SoulkeepError):
                 self._send("DELETE", wire.SESSIONS, b"", {"authorization": f"Bearer {token}"})
         self._transport.close()
@@ -77,7 +81,7 @@ class Client:
     def _run(self, keep: Keep, name: str, given: dict[str, Any]) -> Reply:
         body, request_id, token = _encode(given), os.urandom(16).hex(), self._credential()
         headers = {"authorization": f"Bearer {token}"}
-        if keep.actor.role is Role.AGENT and self._token:
+        if keep.actor.role is Role.AGENT:
             headers[wire.AS_AGENT] = "1"
         outbox = Outbox(self._home, self._transport.url, token)
 
@@ -86,12 +90,14 @@ class Client:
                 "POST", wire.API + name, body, {**headers, wire.REQUEST_ID: request_id}
             )
 
-        def resend(request_id: str, body: bytes) -> bool:
+        def resend(request_id: str, body: bytes) -> SoulkeepError | None:
             try:
                 post(_PROPOSE, request_id, body)
-            except (AlreadyDone, BadInput) as error:
-                return isinstance(error, AlreadyDone)
-            return True
+            except (AlreadyDone, PublishError):
+                pass
+            except (BadInput, Conflict) as error:
+                return error
+            return None
 
         try:
             outbox.flush(resend)
@@ -104,10 +110,11 @@ class Client:
             )
             raise Unreachable(error.message, kept) from None
 
-    def _pull(self, keep: Keep, soul: str) -> None:
+    def _pull(self, keep: Keep, soul: str, named: list[Path]) -> None:
         """A call that made a version publishes it here too, as it would from a local store."""
-        with suppress(NotAuthorized):  # A reviewer's vote can change a soul that it cannot read.
-            for manifest in filter(following.is_ours, exchange.manifests(keep, soul)):
+        # A reviewer's vote can change a soul that it cannot read.
+        with suppress(NotAuthorized):
+            for manifest in following.ours(keep, soul, named):
                 if manifest.root.is_dir() or not manifest.pointer.version:
                     following.follow(keep, manifest, deep=False)
 
@@ -127,13 +134,14 @@ class Client:
         return self._session(passphrase, None)
 
     def _session(self, passphrase: str, soul: str | None) -> str:
-        if passphrase not in self._sessions:
+        if passphrase not in self._sessions or time() > self._sessions[passphrase][1]:
             root = _workspace_named_by(soul)
             pointer = root and read_pointer(root)
             asked = wire.SignIn(passphrase, pointer.soul if pointer else soul, _SESSION_MINUTES)
             reply = self._send("POST", wire.SESSIONS, _encode(asked), {})
-            self._sessions[passphrase] = msgspec.json.decode(reply.body)["token"]
-        return self._sessions[passphrase]
+            token = msgspec.json.decode(reply.body)["token"]
+            self._sessions[passphrase] = token, time() + _SESSION_MINUTES * 60 / 2
+        return self._sessions[passphrase][0]
 
     def _send(self, method: str, path: str, body: bytes, headers: dict[str, str]) -> Reply:
         reply = self._transport.send(
@@ -171,6 +179,12 @@ def _workspace_named_by(reference: object) -> Path | None:
     if "/" in reference or reference in (".", ".."):
         return root or (path if path.is_dir() else None)
     return root if root == path else None
+
+
+def _folders_in(given: dict[str, Any]) -> list[Path]:
+    folders: list[Path] = []
+    msgspec.json.encode(given, enc_hook=folders.append)
+    return folders
 
 
 def _encode(value: object) -> bytes:

@@ -1,9 +1,11 @@
 """Proposals that could not be sent. They are kept on disk, and go out with the next call."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from time import time_ns
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.identity.text import sha256
 from soulkeep.workspace.publishing import replace_file
 
@@ -19,13 +21,14 @@ class Outbox:
         replace_file(file, body)
         return file
 
-    def flush(self, send: Callable[[str, bytes], bool]) -> None:
+    def flush(self, send: Callable[[str, bytes], SoulkeepError | None]) -> None:
         """Oldest first. One that the server cannot take is set aside, never deleted."""
         for file in sorted(self._folder.glob("*.json")):
             try:
-                if send(file.stem.partition("-")[2], file.read_bytes()):
-                    file.unlink()
+                if refusal := send(file.stem.partition("-")[2], file.read_bytes()):
+                    aside = file.rename(file.with_suffix(".failed"))
+                    sys.stderr.write(f"{aside} was not filed: {refusal.message!r}\n")
                 else:
-                    file.rename(file.with_suffix(".failed"))
+                    file.unlink()
             except FileNotFoundError:
                 continue  # Another process sent it. Its id stops it from applying twice.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from soulkeep.governance.proposal import Proposal
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import find_proposal, find_soul
 from soulkeep.store.records import (
+    MEMBERSHIPS,
     OPERATORS,
     PROPOSALS,
     PUBLICATIONS,
@@ -46,7 +48,26 @@ def on_proposal(keep: Keep, reference: str, *roles: Role) -> Iterator[tuple[Unit
 
 def locate_proposal(keep: Keep, reference: str) -> Proposal:
     with keep.store.transaction(write=False) as tx:
-        return find_proposal(tx, reference)
+        return find_proposal(tx, reference, partial(may_know_of, keep, tx))
+
+
+def locate_soul(keep: Keep, tx: Transaction, reference: str) -> SoulRecord:
+    known = partial(may_know_of, keep, tx)
+    return find_soul(tx, reference, on_disk=not keep.is_client, among=known)
+
+
+def may_know_of(keep: Keep, tx: Transaction, soul: SoulRecord) -> bool:
+    """To a client, any other soul is as if it did not exist. This grants no access."""
+    client = keep.client
+    if client and client.role is Role.OPERATOR:
+        return soul.operator in (client.id, None)
+    if client is None or client.soul is None:
+        return True
+    token = tx.require(TOKENS, client.id)
+    if token.reaches(soul):
+        return True
+    own, other = tx.get(MEMBERSHIPS, token.soul), tx.get(MEMBERSHIPS, soul.id)
+    return bool(own and other and (own.operator, own.fleet) == (other.operator, other.fleet))
 
 
 def authorise(keep: Keep, tx: Transaction, soul: SoulRecord, *roles: Role) -> None:
@@ -68,7 +89,8 @@ def reachable_souls(keep: Keep, tx: Transaction) -> list[SoulRecord]:
         return tx.find(SOULS, "folded_name", operator=keep.actor.id)
     if token and not token.all_of:
         return tx.find(SOULS, "folded_name", id=[token.soul, *token.also])
-    return [soul for soul in tx.each(SOULS, "folded_name") if not token or token.reaches(soul)]
+    is_reached = token.reaches if token else partial(may_know_of, keep, tx)
+    return list(filter(is_reached, tx.each(SOULS, "folded_name")))
 
 
 def require_credential(keep: Keep, tx: Transaction) -> Token | None:
@@ -90,7 +112,7 @@ def require_credential(keep: Keep, tx: Transaction) -> Token | None:
 
 
 def lowered(actor: Actor) -> Actor:
-    return replace(actor, role=Role.AGENT)
+    return replace(actor, role=Role.AGENT) if actor.soul else AGENT
 
 
 def as_agent(actor: Actor) -> Actor:
@@ -102,7 +124,7 @@ def as_agent(actor: Actor) -> Actor:
 def _entered(keep: Keep, soul: str, roles: tuple[Role, ...], *, write: bool) -> Iterator[Unit]:
     for caught_up in (False, True):
         with keep.store.transaction(write=write) as tx:
-            unit = Unit(keep, tx, find_soul(tx, soul, on_disk=not keep.is_client))
+            unit = Unit(keep, tx, locate_soul(keep, tx, soul))
             authorise(keep, tx, unit.soul, *roles)
             head = unit.soul.head
             if caught_up or not _has_due_work(unit):

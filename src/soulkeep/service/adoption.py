@@ -17,15 +17,15 @@ from soulkeep.identity.files import SOUL_FILE, FileKind, is_loaded_by_name, kind
 from soulkeep.identity.imports import imports_within, is_inside_workspace
 from soulkeep.identity.starter import starter_soul
 from soulkeep.identity.text import estimate_tokens, is_blank, require_file_text, require_name
-from soulkeep.service.access import reading, require_credential
+from soulkeep.service.access import locate_soul, may_know_of, reading, require_credential
 from soulkeep.service.documents import Outline, documents_of, outline_of, profile_of
 from soulkeep.service.keep import Keep, Unit
-from soulkeep.service.lookup import find_soul, soul_in
+from soulkeep.service.lookup import soul_in
 from soulkeep.service.mirror import Reach
 from soulkeep.service.operation import operation
 from soulkeep.service.reconcile import reconcile
 from soulkeep.service.survey import Survey, require_valid
-from soulkeep.service.workspaces import attach, make_folder
+from soulkeep.service.workspaces import attach, make_folder, named_to
 from soulkeep.store.records import PUBLICATIONS, SOULS, VERSIONS, WORKSPACES, SoulRecord
 from soulkeep.store.signing import new_id
 from soulkeep.store.transaction import Transaction
@@ -82,7 +82,7 @@ def adopt_in(
 ) -> Unit:
     """Inside the caller's transaction, who then reconciles to write the `created` files out."""
     if resident := soul_in(tx, found.root):
-        raise Conflict(f"{found.root} is already the workspace of {resident.name}.")
+        raise Conflict(f"{found.root} is already the workspace of {named_to(keep, tx, resident)}.")
     unit = begin(keep, tx, name, {**found.texts, **created}, preset=preset)
     _require_unshared(unit, found)
     attach(unit, make_folder(found.root), holding=found.texts)
@@ -95,8 +95,8 @@ def adopted_in(keep: Keep, folder: Path) -> Adopted | None:
     root = Path(os.path.realpath(folder))
     with keep.store.transaction(write=False) as tx:
         resident = soul_in(tx, root)
-    if resident is None:
-        return None
+        if resident is None or not may_know_of(keep, tx, resident):
+            return None
     with reading(keep, resident.id) as unit:
         return _describe(unit, root)
 
@@ -161,8 +161,9 @@ def begin(
 @operation
 def require_unclaimed(keep: Keep, soul: str) -> None:
     """Fail if the soul has an operator."""
-    with reading(keep, soul) as unit:
-        _require_unclaimed(unit.soul)
+    with keep.store.transaction(write=False) as tx:
+        require_credential(keep, tx)
+        _require_unclaimed(locate_soul(keep, tx, soul))
 
 
 @operation
@@ -170,7 +171,7 @@ def claim(keep: Keep, soul: str) -> str:
     """Become the operator of a soul that has none. Returns its id."""
     with keep.store.transaction(write=True) as tx:
         require_credential(keep, tx)
-        unit = Unit(keep, tx, find_soul(tx, soul, on_disk=not keep.is_client))
+        unit = Unit(keep, tx, locate_soul(keep, tx, soul))
         if keep.actor.role is not Role.OPERATOR:
             raise NotAuthorized("Only an operator can claim a soul.")
         _require_unclaimed(unit.soul)
@@ -208,8 +209,8 @@ def _require_unshared(unit: Unit, found: Survey) -> None:
         for path, file in publication.files.items():
             target = file.placement and Placement(*file.placement).target
             if file.base and (shared := mine.get(target or f"{roots[publication.id]}/{path}")):
-                other = unit.tx.require(SOULS, publication.soul)
+                other = named_to(unit.keep, unit.tx, unit.tx.require(SOULS, publication.soul))
                 raise Conflict(
-                    f"{shared} is already governed as part of {other.name} ({other.id}).",
+                    f"{shared} is already governed as part of {other}.",
                     "To run one soul in two folders, use `soul sync`.",
                 )

@@ -48,7 +48,7 @@ class Blueprint(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True):
-    souls: list[Blueprint]
+    souls: Annotated[list[Blueprint], Meta(max_length=MAX_FLEET)]
     fleet: str | None = None
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from soulkeep.errors import BadInput
 from soulkeep.governance.actors import Role
 from soulkeep.governance.proposal import Effect, Proposal, Source, Status
 from soulkeep.identity.layers import Layer
@@ -81,6 +82,8 @@ def mark_told(keep: Keep, soul: str, told: Briefing) -> None:
     """The next briefing starts where this one ended."""
     if told.through is not None:
         with changing(keep, soul) as unit:
+            if not all(0 <= seq < unit.tx.next_seq for seq in told.through):
+                raise BadInput("That briefing tells of events that have not happened.")
             if told.through > _told_through(unit):
                 unit.record(_GIVEN, through=told.through, fates=len(told.fates))
 

@@ -1,12 +1,16 @@
 """The client's half: keeping this machine's workspaces in step with a server."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from soulkeep.errors import BadInput, Conflict, PublishError
 from soulkeep.identity.imports import is_inside_workspace
+from soulkeep.identity.text import sha256
 from soulkeep.service import exchange
 from soulkeep.service.exchange import Manifest
 from soulkeep.service.keep import Keep
+from soulkeep.service.lookup import as_path
 from soulkeep.service.reconcile import OutsideEdit
 from soulkeep.service.workspaces import make_folder
 from soulkeep.workspace.disk import Sighting
@@ -24,8 +28,20 @@ def joined(keep: Keep, soul: str, folder: Path) -> Manifest:
     return exchange.join(keep, soul, root, read_pointer(root))
 
 
-def is_ours(manifest: Manifest) -> bool:
-    return not manifest.served and not is_elsewhere(manifest.root)
+def ours(keep: Keep, soul: str, named: Collection[Path] = ()) -> list[Manifest]:
+    """The soul's workspaces that this machine has vouched for, now or earlier.
+
+    Any token can tell the server of a folder on any machine. To follow it on that word alone would
+    let an agent read and replace instruction files wherever its owner can.
+    """
+
+    def is_vouched_for(manifest: Manifest) -> bool:
+        root, pointer = manifest.root, read_pointer(manifest.root)
+        is_pointed = pointer is not None and pointer.soul == manifest.soul
+        return is_pointed or root in (as_path(soul), *named) or _receipt(keep, manifest).exists()
+
+    here = (m for m in exchange.manifests(keep, soul) if not m.served and not is_elsewhere(m.root))
+    return list(filter(is_vouched_for, here))
 
 
 def follow(
@@ -33,6 +49,8 @@ def follow(
 ) -> list[OutsideEdit]:
     """Nothing on disk is replaced until the server has said that it is saved."""
     folder, found = LocalFolder(make_folder(manifest.root)), dict[str, OutsideEdit]()
+    with suppress(OSError):  # It only helps a folder that has been wiped to be recognised.
+        _receipt(keep, manifest).mkdir(parents=True, exist_ok=True)
     for _ in range(_ROUNDS):
         seen = sightings(manifest, deep)
         if manifest.in_step and all(s.mark == manifest.files.get(p) for p, s in seen.items()):
@@ -60,6 +78,10 @@ def sightings(manifest: Manifest, deep: bool) -> dict[str, Sighting]:
     folder = LocalFolder(manifest.root)
     paths = [*manifest.files, *folder.newcomers(manifest.files, manifest.imports, deep)]
     return {path: folder.look(path) for path in paths}
+
+
+def _receipt(keep: Keep, manifest: Manifest) -> Path:
+    return keep.home / "followed" / sha256(f"{manifest.soul} {manifest.root}")[:32]
 
 
 def _glimpse(folder: LocalFolder, manifest: Manifest, seen: Sighting) -> Glimpse:

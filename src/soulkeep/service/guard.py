@@ -41,10 +41,10 @@ def check(keep: Keep, soul: str, *, deep: bool = True, restore: bool = False) ->
     """
     if keep.server is None:
         return inspect(keep, soul, deep=deep, restore=restore)
-    from soulkeep.service import exchange, following
+    from soulkeep.service import following
 
     changes = []
-    for manifest in filter(following.is_ours, exchange.manifests(keep, soul)):
+    for manifest in following.ours(keep, soul):
         changes += following.follow(keep, manifest, deep=deep, restore=restore)
     served = inspect(keep, soul, deep=deep, restore=restore)
     return _summary(served.soul, served.version, changes + served.changes)

@@ -55,9 +55,14 @@ class Keep:
         """State that lives as long as the open store, such as a search index."""
         self.changed: set[str] = set()
         """The souls that calls through this Keep have given a new version."""
-        self.is_client = False
-        """Whether the caller is across a network, and so must not reach this machine's files."""
+        self.client: Actor | None = None
+        """Whose request this is, if it came across a network."""
         self._store = None if self.server else Store(self.home, self.now())
+
+    @property
+    def is_client(self) -> bool:
+        """A client must not reach this machine's files."""
+        return self.client is not None
 
     @property
     def store(self) -> Store:
@@ -68,7 +73,7 @@ class Keep:
     def for_request(self, request_id: str | None) -> "Keep":
         """For one call from a client. Of the tries that share an id, only one takes effect."""
         other = copy(self)
-        other.changed, other.is_client = set(), True
+        other.changed, other.client = set(), self.actor
         if request_id:
             other._store = self.store.only_once(
                 f"{self.actor.id}.{request_id}", self.actor, self.now()

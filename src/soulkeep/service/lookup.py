@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Callable
 from pathlib import Path
 
 from soulkeep.errors import Ambiguous, BadInput, NotFound
@@ -21,15 +22,21 @@ _LONGEST_NAME = 200
 _LONGEST_PATH = 500
 
 
-def find_soul(tx: Transaction, reference: str, *, on_disk: bool = True) -> SoulRecord:
+def find_soul(
+    tx: Transaction,
+    reference: str,
+    *,
+    on_disk: bool = True,
+    among: Callable[[SoulRecord], bool] = lambda soul: True,
+) -> SoulRecord:
     """By id, by name, or by its workspace folder or, `on_disk`, any path inside that."""
     require_note(reference, "soul's name or folder")
-    if soul := tx.get(SOULS, reference):
+    if (soul := tx.get(SOULS, reference)) and among(soul):
         return soul
-    named = tx.find(SOULS, folded_name=reference.casefold())
+    named = list(filter(among, tx.find(SOULS, folded_name=reference.casefold())))
     # A name beats a folder that merely lies inside some workspace.
     folders = folders_named_by(reference, on_disk, inside=not named)
-    housed = next(filter(None, (soul_in(tx, folder) for folder in folders)), None)
+    housed = next((s for folder in folders if (s := soul_in(tx, folder)) and among(s)), None)
     if housed and (not named or housed in named):
         return housed
     everyone = [*named, *filter(None, [housed])]
@@ -76,11 +83,14 @@ def workspaces_of(tx: Transaction, soul_id: str) -> list[Workspace]:
     return sorted(tx.each(WORKSPACES, soul=soul_id), key=lambda workspace: workspace.since)
 
 
-def find_proposal(tx: Transaction, reference: str) -> Proposal:
+def find_proposal(
+    tx: Transaction, reference: str, among: Callable[[SoulRecord], bool] = lambda soul: True
+) -> Proposal:
     """By its id, or enough of the start of it."""
     start = require_note(reference, "proposal's id").lower()
-    found = tx.find(PROPOSALS, limit=2, id=Range(start, f"{start}g"))
-    if not found or len(start) < _SHORTEST_ID:
+    alike = tx.find(PROPOSALS, id=Range(start, f"{start}g")) if len(start) >= _SHORTEST_ID else []
+    found = [proposal for proposal in alike if among(tx.require(SOULS, proposal.soul))]
+    if not found:
         raise NotFound(f"There is no proposal {reference!r}.", "See `soul proposals SOUL`.")
     if len(found) > 1:
         raise Ambiguous(f"More than one proposal starts with {reference!r}.", "Give the whole id.")

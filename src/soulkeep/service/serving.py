@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from soulkeep.errors import BadInput
+from soulkeep.service.access import may_know_of
 from soulkeep.service.keep import Keep
 from soulkeep.service.lookup import workspace_at
-from soulkeep.store.records import WORKSPACES
+from soulkeep.store.records import SOULS, WORKSPACES
 from soulkeep.store.sqlite import SQLite
 from soulkeep.workspace.machines import as_seen_from_here, is_elsewhere
 
@@ -26,7 +27,8 @@ def folder_meant_by(keep: Keep, path: Path) -> Path:
     here = as_seen_from_here(path)
     if not is_elsewhere(here):
         with keep.store.transaction(write=False) as tx:
-            if workspace_at(tx, here):
+            workspace = workspace_at(tx, here)
+            if workspace and may_know_of(keep, tx, tx.require(SOULS, workspace.soul)):
                 return here
     if not is_elsewhere(path):
         raise BadInput("A folder must be given as /@HOST/absolute/path.")

@@ -9,12 +9,20 @@ from msgspec.structs import replace
 
 from soulkeep.errors import BadInput, Conflict, NotAuthorized
 from soulkeep.governance.actors import Role
-from soulkeep.service.access import changing
+from soulkeep.service.access import changing, may_know_of
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.lookup import folders_named_by, soul_in, workspace_at, workspaces_of
 from soulkeep.service.operation import operation
-from soulkeep.store.records import PUBLICATIONS, WORKSPACES, Publication, Published, Workspace
+from soulkeep.store.records import (
+    PUBLICATIONS,
+    WORKSPACES,
+    Publication,
+    Published,
+    SoulRecord,
+    Workspace,
+)
 from soulkeep.store.signing import new_id
+from soulkeep.store.transaction import Transaction
 from soulkeep.workspace import pointer
 from soulkeep.workspace.disk import look
 from soulkeep.workspace.machines import is_elsewhere
@@ -35,7 +43,7 @@ def attach(
     """The soul's workspace at `root`, new if need be. `holding` is the texts just adopted there."""
     resident = soul_in(unit.tx, root)
     if resident and resident.id != unit.soul.id:
-        raise Conflict(f"{root} is the workspace of {resident.name} ({resident.id}).")
+        raise Conflict(f"{root} is the workspace of {named_to(unit.keep, unit.tx, resident)}.")
     if workspace := workspace_at(unit.tx, root):
         return workspace
     if unit.soul.released and unit.actor.role is not Role.OPERATOR:
@@ -93,6 +101,10 @@ def named_root(unit: Unit, reference: str) -> Path | None:
     is_name = reference.casefold() == unit.soul.folded_name
     folders = folders_named_by(reference, not unit.keep.is_client, inside=not is_name)
     return next((f for f in folders if (s := soul_in(unit.tx, f)) and s.id == unit.soul.id), None)
+
+
+def named_to(keep: Keep, tx: Transaction, soul: SoulRecord) -> str:
+    return f"{soul.name} ({soul.id})" if may_know_of(keep, tx, soul) else "another soul"
 
 
 def make_folder(folder: Path) -> Path:

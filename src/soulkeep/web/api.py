@@ -55,7 +55,7 @@ class Api:
         if name not in _REMEMBERED:
             return await run()
         answers = await self._current_answers()
-        key = name, bearer(request), body
+        key = name, bearer(request), wire.AS_AGENT in request.headers, body
         if key in answers:
             return Response(answers[key], media_type="application/json")
         response = await run()
@@ -86,7 +86,7 @@ class Api:
         keep = self._door.admit(
             bearer(request), request_id and require_name(request_id, "request's id")
         )
-        if wire.AS_AGENT in request.headers and keep.actor.soul is not None:
+        if wire.AS_AGENT in request.headers:
             keep = keep.acting_as(lowered(keep.actor))
         place = partial(serving.folder_meant_by, keep)
         arguments = msgspec.structs.asdict(

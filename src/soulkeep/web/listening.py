@@ -103,7 +103,7 @@ def _repeat(
         try:
             chore(keep)
             trouble = ""
-        except SoulkeepError as error:
+        except Exception as error:  # Anything that ended this thread would end its work unseen.
             if str(error) != trouble:
-                report(error)
+                report(error if isinstance(error, SoulkeepError) else SoulkeepError(repr(error)))
             trouble = str(error)

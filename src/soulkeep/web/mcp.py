@@ -46,4 +46,6 @@ class McpEndpoint:
         keep = self._door.admit(token)
         if keep.actor.soul is None:
             raise NotAuthorized("MCP is for agents.", "Use a token from `soul token issue`.")
-        return build(keep.acting_as(lowered(keep.actor)), keep.actor.soul, token)
+        # Every server gives the hour the same name, so that they spend one budget.
+        session = f"{keep.actor.id}-{hour}"
+        return build(keep.acting_as(lowered(keep.actor)), keep.actor.soul, token, session)

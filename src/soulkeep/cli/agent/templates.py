@@ -60,7 +60,7 @@ def create(call: Call, fleet: Path | None, **request: str | None) -> None:
         show_secrets(secrets, err=True)  # The operator exists all the same.
         raise
     result = {"fleet": plan.fleet, "souls": created} if plan.fleet else created[0]
-    shown = msgspec.to_builtins(result) | msgspec.to_builtins(secrets or {})
+    shown = msgspec.to_builtins(result, enc_hook=str) | msgspec.to_builtins(secrets or {})
     call.show(shown, lambda _: _created(created, secrets))
 
 

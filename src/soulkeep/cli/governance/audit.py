@@ -10,9 +10,11 @@ import msgspec
 from soulkeep.cli.kit import Call, command, print_json
 from soulkeep.cli.params import LIMIT, closing_moment, moment, optional_soul_argument, text_from
 from soulkeep.cli.terminal import badge, counted, paint, say, show_diff, table, when
+from soulkeep.cli.upkeep.signing_in import as_operator
 from soulkeep.errors import BadInput
 from soulkeep.service import audit as service
 from soulkeep.service.audit import Entry, Query
+from soulkeep.service.keep import Keep
 
 
 @command(
@@ -63,7 +65,7 @@ def audit(
 )
 def checkpoint(call: Call, output: Path | None) -> None:
     """Sign the journal's head. Keep the result where the agent cannot reach it."""
-    signed = service.checkpoint(call.keep)
+    signed = service.checkpoint(_auditor(call))
     if output is None:
         print_json(signed)
     else:
@@ -82,13 +84,18 @@ def verify(call: Call, soul: str | None, kept: str | None) -> None:
     Souls share one journal, so the whole store is checked even if one is named.
     """
     verified = service.verify(
-        call.keep, service.read_checkpoint(text_from(kept), kept) if kept else None
+        _auditor(call), service.read_checkpoint(text_from(kept), kept) if kept else None
     )
     scope = (
         f"{counted(verified.events, 'event')} and {counted(verified.records, 'record')} are intact"
     )
     proof = f", and the checkpoint at event {verified.checkpoint} holds" if kept else ""
     call.show(verified, lambda _: say(badge("ok"), f"{scope}{proof}."))
+
+
+def _auditor(call: Call) -> Keep:
+    """A server checks its whole store for an operator alone."""
+    return as_operator(call) if call.local.server else call.keep
 
 
 def _in_full(call: Call, query: Query, entry: str | None) -> None:

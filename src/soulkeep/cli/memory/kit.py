@@ -17,7 +17,7 @@ TIER = click.Choice([tier.value for tier in Tier])
 def as_host(call: Call) -> Keep:
     """A token's holder has the token's authority. With none, the caller owns the store's files."""
     keep = call.keep
-    return keep if keep.server or keep.actor.soul else keep.acting_as(HOST)
+    return keep if keep.actor.soul else keep.acting_as(HOST)
 
 
 def show_memories(memories: Iterable[Memory], *, err: bool = False) -> None:

@@ -66,7 +66,8 @@ def begin(
 ) -> Born:
     """A new soul with these files. `operator` is a name or an id."""
     with keep.store.transaction(write=True) as tx:
-        operator_id = operator_named(tx, operator).id if operator else None
+        # A token's soul is its own operator's, and it is not told who else is one.
+        operator_id = operator_named(tx, operator).id if operator and not keep.actor.soul else None
         unit = adoption.begin(keep, tx, name, files, operator=operator_id)
         tx.put(PSYCHES, Psyche(unit.soul.id, biorhythms))
         unit.record("soul.born")

@@ -1,0 +1,38 @@
+"""schemathesis against a real server. Set FUZZ_EXAMPLES for a longer run."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.core.helpers import add
+from tests.server.test_access import sign_in
+
+# Given an operator, these fetch a model or call a URL.
+CALLS_OUT = "webhooks/subscriptions/add|models/settings/configure|embedders/choose_embedder"
+
+
+@pytest.mark.parametrize(("caller", "share_answered"), [("operator", 0.6), ("agent", 0.45)])
+def test_schemathesis_finds_no_server_error(
+    server, keep, adopt, token_for, tmp_path, caller, share_answered
+):
+    proposal = add(keep, str(adopt(name="Wren")))
+    real = {"soul": "Wren", "proposal_id": proposal.id, "folder": "/@elsewhere/work"}
+    token = sign_in(server) if caller == "operator" else token_for("Wren")
+    left_out = f"/sessions|{CALLS_OUT}" if caller == "operator" else "/sessions"
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+    command += ["--checks", "not_a_server_error", "--phases", "fuzzing", "--mode", "positive"]
+    command += ["--max-examples", os.environ.get("FUZZ_EXAMPLES", "6")]
+    command += ["--seed", "7", "--generation-database", "none", "--suppress-health-check", "all"]
+    command += ["--exclude-path-regex", left_out, "--continue-on-failure"]
+    command += ["--header", f"Authorization: Bearer {token}"]
+    hooks = str(Path(__file__).with_name("fuzzing_hooks.py"))
+    env = {**os.environ, "SCHEMATHESIS_HOOKS": hooks, "REAL_VALUES": json.dumps(real)}
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-8000:]
+    answers = [line.split() for line in (tmp_path / "answers").read_text().splitlines()]
+    answered = {path for path, status in answers if status == "200"}
+    assert len(answered) >= share_answered * len({path for path, _ in answers})
