@@ -53,7 +53,7 @@ class SQLite:
             "SELECT number, vectors FROM memory_passages "
             "WHERE soul = ? AND number IN (SELECT value FROM json_each(?))"
         )
-        packed = dict(connection.execute(query, (soul, str(numbers))))
+        packed: dict[int, bytes] = dict(connection.execute(query, (soul, str(numbers))))
         cosines = closest_of(np.frombuffer(vector, np.int8), list(packed.values()))
         return zip(packed, cosines.tolist(), strict=True)
 
