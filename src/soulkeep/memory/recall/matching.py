@@ -72,7 +72,7 @@ def best_by_words(index: Index, mask: Mask, query_terms: list[str], count: int) 
 def exact_matches(index: Index, mask: Mask, topic: list[str]) -> TermMatches:
     """The uses of the terms themselves, weighted as in BM25."""
     which, where, count = _selected(index, mask, hashes_of(topic))
-    mean_length = max(int(index["length"][mask].sum()), 1) / max(np.count_nonzero(mask), 1)
+    mean_length = max(int(index["length"][mask].sum()), 1) / max(int(np.count_nonzero(mask)), 1)
     norm = 1 - BM25_B + BM25_B / mean_length * index["length"].take(where)
     saturated = (count * (BM25_K1 + 1) / (count + BM25_K1 * norm)).astype(np.float32)
     frequency = np.bincount(which, minlength=len(topic))
@@ -135,4 +135,5 @@ class MeaningMatches:
         return scores
 
     def _standard(self, values: NDArray[np.float32]) -> Scores:
-        return (values - self._mean) / self._spread
+        standard: Scores = (values - self._mean) / self._spread
+        return standard

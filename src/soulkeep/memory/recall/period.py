@@ -51,7 +51,8 @@ class Period(Struct, frozen=True):
         from_middle = days - (first + last) / 2
         if self.yearly:
             from_middle -= np.rint(np.rint(from_middle / _DAYS_IN_YEAR) * _DAYS_IN_YEAR)
-        return np.maximum(np.abs(from_middle) - (last - first) / 2, 0)
+        outside: NDArray[np.float64] = np.abs(from_middle) - (last - first) / 2
+        return outside.clip(0)
 
 
 def find_period(folded: str, today: date) -> tuple[Period | None, str]:

@@ -26,7 +26,8 @@ class Postings:
         terms = np.frombuffer(b"".join(packed_terms), TERMS)
         lengths = np.fromiter(map(len, packed_terms), np.intp) // TERMS.itemsize
         positions = np.arange(first_position, first_position + len(lengths), dtype=np.uint64)
-        keys = terms["hash"].astype(np.uint64) << _TERM_SHIFT
+        keys = terms["hash"].astype(np.uint64)
+        keys <<= _TERM_SHIFT
         keys |= np.repeat(positions << _COUNT_BITS, lengths)
         keys |= terms["count"]
         self._unsorted.append(keys)

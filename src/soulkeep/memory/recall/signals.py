@@ -185,7 +185,8 @@ class Pool:
         }
 
     def _column(self, name: str, offset: int = 0) -> NDArray[Any]:
-        return self._index[name].take(self._window[SELF + offset])
+        column: NDArray[Any] = self._index[name].take(self._window[SELF + offset])
+        return column
 
     def _best_in_thread(self, scores: Scores) -> Scores:
         """For each memory, the highest score of any in the pool from the same conversation."""
