@@ -207,3 +207,11 @@ async def test_a_fact_dated_in_the_future_can_be_corrected(soul, tell, clock):
     await soul.remember("I live in Oslo", at=clock() + timedelta(days=999))
     await tell("I moved to Bergen")
     assert await facts(soul) == ["User lives in Bergen"]
+
+
+async def test_leaving_ends_a_job_only_at_a_known_employer(soul, tell):
+    for said in ("I work at Northwind", "I left Paris", "I left Northwind at five today"):
+        await tell(said)
+    assert await facts(soul) == ["User works at Northwind"]
+    await tell("I left Northwind last month")
+    assert await facts(soul) == ["User does not work at Northwind"]

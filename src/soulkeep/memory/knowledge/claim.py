@@ -16,6 +16,8 @@ class Claim(Struct, frozen=True, kw_only=True):
     denied: bool = False
     exclusive: bool = False
     """The subject has one such value at a time, as with an employer and unlike an allergy."""
+    only_corrects: bool = False
+    """It is believed only if it overturns something: one can leave a firm, and also a town."""
     statement: str = ""
     """The claim as a sentence in the third person. Reading it gives this claim again."""
 

@@ -33,7 +33,7 @@ def find_entities(
 ) -> list[Entity]:
     """Each entity once, in order. The text's claims tell what kind of thing it is."""
     found = {name_key(entity.name): entity for entity in (*map(Entity, given), *_named(text))}
-    for claim in claims:
+    for claim in (claim for claim in claims if not claim.only_corrects):
         kind = _KIND_OF_VALUE.get(claim.relation)
         if kind and not claim.value.startswith(("a ", "an ")):
             found[name_key(claim.value)] = Entity(claim.value, kind)

@@ -31,6 +31,7 @@ class Phrasing(Struct, frozen=True):
     exclusive: bool = False
     opposite: bool = False
     """The phrasing itself denies the relation."""
+    only_corrects: bool = False
 
 
 def _any_of(words: frozenset[str]) -> str:
@@ -70,6 +71,14 @@ PHRASINGS = (
         "does not work at",
         read=values.proper_name,
         opposite=True,
+    ),
+    Phrasing(
+        r"(?:have )?left (.+?)(?: last (?:week|month|year)| \w+ (?:week|month|year)s? ago)?$",
+        "works at",
+        "does not work at",
+        read=values.only_a_name,
+        opposite=True,
+        only_corrects=True,
     ),
     Phrasing(rf"(?:{_WORK}|{_HIRED})(?: (?:at|for) .+?)? as (.+)", *_JOB, values.described, True),
     Phrasing(r"be (an? .+)", *_JOB, values.occupation, True),
@@ -177,6 +186,7 @@ def claim_by(
         value=value,
         denied=predicate.denied != phrasing.opposite,
         exclusive=replaces and not predicate.additional,
+        only_corrects=phrasing.only_corrects,
         statement=f"{subject}{also} {verb} {value}",
     )
 

@@ -52,6 +52,10 @@ def proper_name(rest: str) -> str:
     return " ".join(name) if is_name and not head.endswith("'s") else ""
 
 
+def only_a_name(rest: str) -> str:
+    return rest if rest == proper_name(rest) else ""
+
+
 def person(rest: str) -> str:
     """A name, and nothing after it."""
     name = proper_name(rest)

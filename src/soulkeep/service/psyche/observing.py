@@ -180,7 +180,10 @@ def _unheard(
         claim
         for claim in claims
         if not any(held.audience == episode.audience for held in knowledge.repeats(*place, claim))
-        and (claim.statement not in recalled or knowledge.rivals(*place, claim))
+        and (
+            not (claim.only_corrects or claim.statement in recalled)
+            or knowledge.rivals(*place, claim)
+        )
     ]
 
 
