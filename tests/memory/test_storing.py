@@ -182,3 +182,19 @@ def test_editing_the_store_fails_verify(mind, keep, home, edit):
         database.execute(edit)
     with pytest.raises(VerificationFailed):
         audit.verify(keep)
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda mind, old: mind(writing.supersede, old, "Ship"),
+        lambda m, old: m(erasing.forget_by_id, old),
+    ],
+)
+def test_editing_the_store_fails_verify_after_a_rewrite_too(mind, keep, home, rewrite):
+    old = mind.remember("Ship on Monday")
+    with closing(sqlite3.connect(home / "soulkeep.db")) as database, database:
+        database.execute("UPDATE memories SET body = replace(body, 'Monday', 'Friday')")
+    rewrite(mind, old)
+    with pytest.raises(VerificationFailed, match=f"{old} in memories had been altered"):
+        audit.verify(keep)

@@ -39,6 +39,8 @@ class Event(Struct, omit_defaults=True, kw_only=True):
     payload: dict[str, Any] = {}
     """Ids, counts and names of things. Never users' text, which could then not be erased."""
     seals: Seals = {}
+    replaces: Seals = {}
+    """Those rows as they were found, so that writing over an altered one does not hide it."""
     previous: str = ""
     previous_of_soul: str = ""
     commits: bool = False

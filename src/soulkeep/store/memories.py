@@ -1,19 +1,13 @@
 """The memory tables. Entries are sealed; what is derived from them, and their use, is not."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from msgspec import Struct
 
 from soulkeep.memory.entry import Memory, Tier
 from soulkeep.memory.recall.activation import Usage
-from soulkeep.store.table import R, Table
+from soulkeep.store.table import R, Table, chunks
 from soulkeep.store.transaction import Transaction
-
-T = TypeVar("T")
-
-# Well under what either database allows as the parameters of one statement.
-_KEYS_PER_QUERY = 5_000
 
 
 class StoredMemory(Struct, frozen=True):
@@ -74,7 +68,3 @@ def among(
 
 def counters(tx: Transaction, soul: str) -> Counters:
     return tx.get(COUNTERS, soul) or Counters(soul)
-
-
-def chunks(items: Sequence[T], size: int = _KEYS_PER_QUERY) -> Iterator[list[T]]:
-    return (list(items[start : start + size]) for start in range(0, len(items), size))

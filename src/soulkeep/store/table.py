@@ -1,7 +1,7 @@
 """Tables of records, and the queries that they answer."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -11,6 +11,8 @@ from soulkeep.errors import StoreError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+# Well under what either database allows as the parameters of one statement.
+_KEYS_PER_QUERY = 5_000
 
 
 class Record(Protocol):
@@ -19,6 +21,7 @@ class Record(Protocol):
 
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
 
 
 class Range(NamedTuple):
@@ -70,6 +73,10 @@ def damaged(problem: str) -> StoreError:
 
 def placeholders(count: int) -> str:
     return ", ".join("?" * count)
+
+
+def chunks(items: Sequence[T], size: int = _KEYS_PER_QUERY) -> Iterator[list[T]]:
+    return (list(items[start : start + size]) for start in range(0, len(items), size))
 
 
 def column_value(value: object) -> object:

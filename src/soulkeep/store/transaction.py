@@ -13,7 +13,7 @@ from soulkeep.store import journal
 from soulkeep.store.database import Connection, Database
 from soulkeep.store.journal import Event, Seals, StoredEvent
 from soulkeep.store.signing import Signer
-from soulkeep.store.table import R, Table, damaged, ordering, seal, where
+from soulkeep.store.table import R, Table, chunks, damaged, ordering, seal, where
 
 
 class Transaction:
@@ -25,6 +25,7 @@ class Transaction:
         self.new_key: Signer | None = None
         """Signs the transaction that first names it, in place of the key in force."""
         self._seals: Seals = {}
+        self._replaced: Seals = {}
         self._events: list[tuple[Event, Signer | None]] = []
         self._committed_seq: int | None = None
 
@@ -60,10 +61,12 @@ class Transaction:
             (*table.keys(record), msgspec.json.encode(record).decode(), os.urandom(16).hex())
             for record in records
         ]
+        self._note_replaced(table, [row[0] for row in rows])
         self.connection.executemany(table.upsert, rows)
         self._note(table, ((row[0], seal(row[-1], row[-2])) for row in rows))
 
     def delete(self, table: Table[Any], *record_ids: str) -> None:
+        self._note_replaced(table, list(record_ids))
         query = f"DELETE FROM {table.name} WHERE id = ?"
         self.connection.executemany(query, ((record_id,) for record_id in record_ids))
         self._note(table, ((record_id, None) for record_id in record_ids))
@@ -115,9 +118,10 @@ class Transaction:
             correlation=correlation,
             payload=dict(payload),
             seals=self._seals,
+            replaces=self._replaced,
         )
         self._events.append((event, endorser))
-        self._seals = {}
+        self._seals, self._replaced = {}, {}
 
     def events(
         self, order: str = "seq", limit: int | None = None, **filters: object
@@ -134,6 +138,14 @@ class Transaction:
             raise AssertionError(f"No event vouches for the writes to {', '.join(self._seals)}.")
         if self._events:
             journal.write(self.connection, self._events, lambda: self.new_key or store_key())
+
+    def _note_replaced(self, table: Table[Any], record_ids: list[str]) -> None:
+        written = self._seals.get(table.name, {})
+        for chunk in chunks([each for each in record_ids if table.sealed and each not in written]):
+            clause, values = where({"id": chunk})
+            query = f"SELECT id, salt, body FROM {table.name} WHERE {clause}"
+            for record_id, salt, body in self.connection.execute(query, values):
+                self._replaced.setdefault(table.name, {})[record_id] = seal(salt, body)
 
     def _note(self, table: Table[Any], seals: Iterable[tuple[str, str | None]]) -> None:
         if table.sealed and (written := dict(seals)):

@@ -77,8 +77,15 @@ class _Replay:
         self.seq, self.hash, self.committed = event.seq, stored.hash, event.commits
         if event.soul:
             self._soul_hashes[event.soul] = stored.hash
+        self._follow_seals(event, name)
+
+    def _follow_seals(self, event: Event, name: str) -> None:
         for table, seals in event.seals.items():
-            self.seals.setdefault(table, {}).update(seals)
+            left, found = self.seals.setdefault(table, {}), event.replaces.get(table, {})
+            for record_id in seals:
+                intact = left.get(record_id) == found.get(record_id)
+                _require(intact, f"{record_id} in {table} had been altered before {name}")
+            left.update(seals)
 
     def _follow_store_key(self, event: Event, name: str) -> None:
         named = event.payload.get("public_key", "")

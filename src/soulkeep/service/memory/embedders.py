@@ -21,7 +21,8 @@ from soulkeep.service.access import changing, reading
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.operation import operation
 from soulkeep.store import memory_index
-from soulkeep.store.memories import EMBEDDER_CHOICES, MEMORIES, EmbedderChoice, among, chunks
+from soulkeep.store.memories import EMBEDDER_CHOICES, MEMORIES, EmbedderChoice, among
+from soulkeep.store.table import chunks
 
 BATCH = 256
 # So few memories wait for their vectors that the next recall can make them all.

@@ -31,9 +31,9 @@ from soulkeep.store.memories import (
     EmbedderChoice,
     StoredMemory,
     among,
-    chunks,
     counters,
 )
+from soulkeep.store.table import chunks
 
 BATCH = 1_000
 
