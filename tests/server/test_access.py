@@ -190,7 +190,7 @@ def test_host_origin_size_and_rate_are_checked(server, shell):
 def test_a_client_cannot_lead_the_server_to_its_own_files(server, adopt, token_for, tmp_path):
     root = adopt()
     token, target = token_for(root), tmp_path / "elsewhere"
-    for folder in str(target), f"/@x/../{target}", "relative":
+    for folder in str(target), f"/@x/../{target}", "relative", "/@" + "x" * 300:
         arguments = {"soul": str(root), "folder": folder}
         assert server.request("POST", "/api/exchange/join", arguments, token).status == 400
     server.call("exchange/join", token, soul=str(root), folder=f"/@{os.uname().nodename}{target}")

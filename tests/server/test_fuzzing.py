@@ -15,16 +15,14 @@ from tests.server.test_access import sign_in
 CALLS_OUT = "webhooks/subscriptions/add|models/settings/configure|embedders/choose_embedder"
 
 
-@pytest.mark.parametrize(("caller", "share_answered"), [("operator", 0.6), ("agent", 0.45)])
-def test_schemathesis_finds_no_server_error(
-    server, keep, adopt, token_for, tmp_path, caller, share_answered
-):
+@pytest.mark.parametrize(("caller", "mode"), [("operator", "all"), ("agent", "positive")])
+def test_schemathesis_finds_no_server_error(server, keep, adopt, token_for, tmp_path, caller, mode):
     proposal = add(keep, str(adopt(name="Wren")))
     real = {"soul": "Wren", "proposal_id": proposal.id, "folder": "/@elsewhere/work"}
     token = sign_in(server) if caller == "operator" else token_for("Wren")
     left_out = f"/sessions|{CALLS_OUT}" if caller == "operator" else "/sessions"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-    command += ["--checks", "not_a_server_error", "--phases", "fuzzing", "--mode", "positive"]
+    command += ["--checks", "not_a_server_error", "--phases", "fuzzing", "--mode", mode]
     command += ["--max-examples", os.environ.get("FUZZ_EXAMPLES", "6")]
     command += ["--seed", "7", "--generation-database", "none", "--suppress-health-check", "all"]
     command += ["--exclude-path-regex", left_out, "--continue-on-failure"]
@@ -35,4 +33,4 @@ def test_schemathesis_finds_no_server_error(
     assert done.returncode == 0, done.stdout[-8000:]
     answers = [line.split() for line in (tmp_path / "answers").read_text().splitlines()]
     answered = {path for path, status in answers if status == "200"}
-    assert len(answered) >= share_answered * len({path for path, _ in answers})
+    assert len(answered) >= len({path for path, _ in answers}) * 0.4

@@ -1,10 +1,12 @@
 """The same commands, against a server."""
 
+import asyncio
 import json
 import shutil
 
 import pytest
 
+from soulkeep import Soul
 from soulkeep.governance.actors import Role
 from soulkeep.service import audit, history, proposals
 from soulkeep.service.psyche.birth import birth
@@ -147,6 +149,20 @@ def test_a_kept_proposal_that_is_turned_away_is_reported(agent, server, shell, t
         assert "was not filed" in agent("status", "Wren").stderr
         assert not agent("status", "Wren").stderr
     assert list(tmp_path.glob("client-home/outbox/*/*.failed"))
+
+
+@pytest.mark.parametrize(("role", "seen"), [(Role.HOST, 2), (Role.AGENT, 1)])
+def test_a_soul_recalls_what_its_token_may(server, adopt, token_for, monkeypatch, role, seen):
+    monkeypatch.setenv("SOULKEEP_TOKEN", token_for(adopt(name="Wren"), role))
+    monkeypatch.setenv("SOULKEEP_URL", server.url)
+
+    async def recalled():
+        async with await Soul.awaken("Wren") as soul:
+            await soul.remember("The tea is in the blue tin")
+            await soul.remember("The good tea is under the stairs", visibility="private")
+            return await soul.recall("Where is the tea?")
+
+    assert len(asyncio.run(recalled())) == seen
 
 
 def test_credentials_never_cross_a_network_in_the_clear(shell):

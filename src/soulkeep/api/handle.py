@@ -9,6 +9,7 @@ from soulkeep.memory.access import Reader
 from soulkeep.memory.recall.strategy import SearchStrategy
 from soulkeep.memory.recall.trace import RetrievalTrace
 from soulkeep.service.keep import Keep
+from soulkeep.service.memory.readers import OWNER_ROLES
 from soulkeep.service.memory.reading import reader_speaking_to
 from soulkeep.service.psyche.birth import Born
 
@@ -48,8 +49,8 @@ class Handle:
         return await asyncio.to_thread(operation, self._keep, self.id, *args, **kwargs)
 
     async def _reader(self, user_id: str | None, scopes: Iterable[str] = ()) -> Reader:
-        """What that user may see or, with None, the owner's view of everything."""
-        if user_id is None:
+        """What that user may see or, with None, all that the credential may."""
+        if user_id is None and self._keep.actor.role in OWNER_ROLES:
             return Reader.owner(listed(scopes))
         return await self._run(reader_speaking_to, user_id, listed(scopes))
 

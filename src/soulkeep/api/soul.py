@@ -19,7 +19,7 @@ from soulkeep.identity.prompt.budget import DEFAULT_TOKENS, Budget
 from soulkeep.memory.embedding import EmbeddingProvider
 from soulkeep.memory.recall.strategy import SearchStrategy
 from soulkeep.remote.connect import connect
-from soulkeep.service import outcomes, prompts
+from soulkeep.service import outcomes, prompts, tokens
 from soulkeep.service.answers import Answer
 from soulkeep.service.keep import Clock, Keep
 from soulkeep.service.memory.embedders import use_embedder
@@ -96,9 +96,10 @@ class Soul(Remembering, Experiencing, Motivated, Learning):
         if isinstance(embedder := options.get("embedder"), str):
             embedder_named(embedder)  # A misspelt name must fail before a soul is born.
         home = Path(options["home"]) if "home" in options else None
-        # A server goes by the token's own role.
         keep = (await asyncio.to_thread(connect, home, options.get("clock"))).acting_as(HOST)
         try:
+            if keep.server:
+                keep = keep.acting_as(await asyncio.to_thread(tokens.whoami, keep))
             soul = cls(keep, await asyncio.to_thread(find, keep), options.get("search_strategy"))
             if engine:
                 await soul._run(attach, engine)

@@ -10,6 +10,9 @@ from soulkeep.store.records import SOULS, WORKSPACES
 from soulkeep.store.sqlite import SQLite
 from soulkeep.workspace.machines import as_seen_from_here, is_elsewhere
 
+_LONGEST_NAME = 255
+_LONGEST_PATH = 2_000
+
 
 def journal_length(keep: Keep) -> int:
     with keep.store.transaction(write=False) as tx:
@@ -24,6 +27,8 @@ def folder_meant_by(keep: Keep, path: Path) -> Path:
     """A client's path stays on the client's machine, unless we look after that workspace."""
     if ".." in path.parts or not path.is_absolute():
         raise BadInput("A folder must be given as /@HOST/absolute/path.")
+    if len(bytes(path)) > _LONGEST_PATH or any(len(p.encode()) > _LONGEST_NAME for p in path.parts):
+        raise BadInput("The folder's path is too long.")
     here = as_seen_from_here(path)
     if not is_elsewhere(here):
         with keep.store.transaction(write=False) as tx:

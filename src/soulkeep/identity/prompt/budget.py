@@ -4,11 +4,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from soulkeep.errors import TooLarge
+from soulkeep.errors import BadInput, TooLarge
 from soulkeep.identity.text import estimate_tokens
 
 DEFAULT_TOKENS = 8000
 _CHARACTERS_PER_TOKEN = 4
+_BOUNDARIES = (800, 2000, 6000, 8000)
 
 
 class OverBudget(TooLarge):
@@ -20,8 +21,12 @@ class Budget(Struct, frozen=True):
     counter: Any = None
     """A function from text to size, in place of the unit's own. It cannot be sent to a server."""
     unit: Literal["tokens", "characters"] = "tokens"
-    boundaries: tuple[int, ...] = (800, 2000, 6000, 8000)
+    boundaries: tuple[int, ...] = _BOUNDARIES
     """Where each tier ends, counted from the start of the prompt, when the files compete."""
+
+    def __post_init__(self) -> None:
+        if len(self.boundaries) != len(_BOUNDARIES):
+            raise BadInput(f"A budget has {len(_BOUNDARIES)} boundaries, one for each tier.")
 
     @classmethod
     def of_characters(cls, limit: int) -> "Budget":
