@@ -199,3 +199,15 @@ def test_an_engine_cannot_merge_a_humans_line(keep, swarm):
     scripted(keep, swarm, *[{"merges": [{"lines": lines, "directive": "Be good"}]}] * 2)
     result = compress(keep, swarm)
     assert "cannot be used" in result.notices[0] and on_disk(swarm) == text
+
+
+def test_a_line_that_the_contract_requires_does_not_stop_learning(keep, clock, operator, adopt):
+    contract = '[boundaries]\nmust_always = ["sign off"]\n'
+    soul = str(adopt({"SOUL.md": SOUL, "CONTRACT.toml": contract}, preset="swarm"))
+    rules.set_policy(operator, soul, {"size": {"tokens": 200}})
+    answers = learn(keep, clock, soul, ["Sign off each reply.", *LESSONS[:12]])
+    assert {answer.status for answer in answers} == {"applied"}
+    assert LESSONS[0] not in on_disk(soul)
+    clock.advance(days=15)
+    compress(keep, soul)
+    assert list(learned(keep, soul)) == ["Sign off each reply."]

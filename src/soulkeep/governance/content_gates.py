@@ -12,7 +12,7 @@ from soulkeep.governance.policy import Needs
 from soulkeep.governance.proposal import Effect, Finding, Gate, Source
 from soulkeep.governance.screening import Question
 from soulkeep.governance.screens import hidden_in, secrets_in
-from soulkeep.identity.contract import Contract, read_contract
+from soulkeep.identity.contract import Contract, contract_among
 from soulkeep.identity.document import Document
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.imports import mentions_in
@@ -59,7 +59,8 @@ def frozen_layers(case: Case) -> Iterator[Finding]:
 
 
 def contract(case: Case) -> Iterator[Finding]:
-    terms = _contract_of(case)
+    state = case.state
+    terms = contract_among({path: state.texts[f.sha256] for path, f in state.head.files.items()})
     for draft in case.drafts:
         if kind_of(draft.path) is FileKind.CONTRACT or draft.problem or terms == Contract():
             continue
@@ -189,12 +190,6 @@ def quote(passages: list[Passage]) -> str:
     shown = "a line with a secret" if secrets_in(first.text) else repr(excerpt(first.text))
     others = len({p.text for p in passages}) - 1
     return f"{shown} and {others} more" if others else shown
-
-
-def _contract_of(case: Case) -> Contract:
-    files = case.state.head.files
-    path = next((path for path in files if kind_of(path) is FileKind.CONTRACT), None)
-    return read_contract(case.state.texts[files[path].sha256], path) if path else Contract()
 
 
 def _in_force(document: Document) -> str:

@@ -1,11 +1,12 @@
 """CONTRACT.toml: what a soul must never come to say, and what it must go on saying."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from soulkeep.errors import BadInput
+from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.settings import convert, load_toml
 from soulkeep.identity.words import spaced_words, words_of
 
@@ -32,6 +33,12 @@ class Contract(Struct, frozen=True, forbid_unknown_fields=True):
         """The `must_always` phrases that an edit takes away."""
         old, new = spaced_words(before), spaced_words(after)
         return [p for p in self.must_always if _holds(old, p) and not _holds(new, p)]
+
+
+def contract_among(texts: Mapping[str, str]) -> Contract:
+    """`texts` are a soul's files, by path. With no contract, the terms are empty."""
+    path = next((path for path in texts if kind_of(path) is FileKind.CONTRACT), None)
+    return read_contract(texts[path], path) if path else Contract()
 
 
 def read_contract(text: str, name: str = "CONTRACT.toml") -> Contract:

@@ -6,6 +6,7 @@ from functools import cache
 
 from soulkeep.governance.directives import Directive, confidence
 from soulkeep.identity.authorship import origins
+from soulkeep.identity.contract import contract_among
 from soulkeep.identity.document import Document
 from soulkeep.identity.layers import Layer
 from soulkeep.identity.passage import Form, Passage
@@ -63,8 +64,13 @@ def directives_in(unit: Unit, path: str, saying: str | None = None) -> list[Dire
 
 
 def retirable(unit: Unit) -> list[Directive]:
-    """The directives that compression may touch: those in SOUL.md that no human wrote."""
-    return [found for found in directives_in(unit, unit.soul.soul_file) if not found.human]
+    """Those in SOUL.md that no human wrote, and that the contract does not require."""
+    terms = contract_among(unit.texts(unit.head()))
+    return [
+        found
+        for found in directives_in(unit, unit.soul.soul_file)
+        if not (found.human or terms.lost_between(found.text, ""))
+    ]
 
 
 def wording_of(passage: Passage) -> str:
