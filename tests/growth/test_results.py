@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from soulkeep.governance.evidence import Signal
-from soulkeep.service import history, rollbacks
+from soulkeep.service import history, owner, rollbacks
 from soulkeep.service.growth.digest import digest
 from soulkeep.service.outcomes import record_outcome
 from tests.core.helpers import add, on_disk, rewrite, statuses
@@ -84,6 +84,16 @@ def test_the_track_record_gets_a_section_and_never_a_file(adopt, swarm, confirm)
     soul = str(adopt({"SOUL.md": SOUL, "IDENTITY.md": "# Wren\n"}, preset="swarm"))
     confirm(soul, LESSONS[0])
     assert on_disk(soul, "IDENTITY.md").startswith("# Wren\n\n## Track record\n\n- 2027-01-05")
+
+
+def test_an_owners_edit_is_no_track_record(keep, clock, operator, adopt, tasks):
+    soul = str(adopt({"SOUL.md": SOUL, "IDENTITY.md": IDENTITY}))
+    tasks(soul, 8)
+    version = owner.edit(operator, soul, text=f"{SOUL}\nBe brief.\n", reason="Mine").version
+    tasks(soul, 8)
+    clock.advance(hours=25)
+    assert statuses(keep, soul)[version] == "confirmed"
+    assert on_disk(soul, "IDENTITY.md") == IDENTITY
 
 
 def test_an_unverified_change_is_no_track_record(keep, clock, adopt):

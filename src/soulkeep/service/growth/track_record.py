@@ -28,7 +28,7 @@ def extend(unit: Unit, confirmed: Sequence[Version]) -> None:
     """Add an entry for each. Our oldest entries give way, and nobody else's are touched."""
     head, soul = unit.head(), unit.soul
     path = next((path for path in head.files if kind_of(path) is FileKind.IDENTITY), None)
-    results = [version for version in confirmed if version.source is not Source.COMPRESSION]
+    results = list(filter(_is_a_result, confirmed))
     if path is None or not results:
         return
     results = sorted(results, key=lambda version: version.number)[-ENTRIES:]
@@ -44,6 +44,11 @@ def extend(unit: Unit, confirmed: Sequence[Version]) -> None:
         trial = pipeline.submit(unit, edits, Source.TRACK_RECORD, reason, dry_run=True)
         if trial.status is Status.APPLIED and trial.layer is Layer.NOTES:
             pipeline.submit(unit, edits, Source.TRACK_RECORD, reason)
+
+
+def _is_a_result(version: Version) -> bool:
+    """The record is the agent's: an owner's edit to one file must not write to another."""
+    return version.author.role is not Role.OPERATOR and version.source is not Source.COMPRESSION
 
 
 def _entry(version: Version) -> str:
