@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from soulkeep.errors import BadInput, NotFound, TooLarge
+from soulkeep.errors import BadInput, NotFound
 from soulkeep.governance.actors import Role
 from soulkeep.governance.proposal import Source
 from soulkeep.identity.blueprint import with_setting
@@ -35,7 +35,7 @@ from soulkeep.service.edits import Edits
 from soulkeep.service.keep import Keep, Unit
 from soulkeep.service.models.screening import screened
 from soulkeep.service.operation import operation
-from soulkeep.service.proposals import MAX_CITATIONS
+from soulkeep.service.proposals import citations
 
 _PURPOSE = ("identity", "purpose")
 
@@ -114,16 +114,13 @@ def submit(
     *,
     dry_run: bool,
 ) -> Answer:
-    evidence = [evidence] if isinstance(evidence, str) else evidence
-    if len(evidence) > MAX_CITATIONS:
-        raise TooLarge(f"A proposal can cite at most {MAX_CITATIONS} outcomes or tags.")
     return pipeline.submit(
         unit,
         edits,
         source,
         reason,
         dry_run=dry_run,
-        cites=tuple(require_name(cite, "evidence") for cite in evidence),
+        cites=citations(evidence),
         session=require_name(session, "session") if session else None,
     )
 

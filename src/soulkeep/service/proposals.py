@@ -50,8 +50,6 @@ def propose(
         raise BadInput("A section goes with text to add, and a base goes with a whole new text.")
     if add is not None and is_blank(add):
         raise BadInput("The text to add is empty.")
-    if len(evidence) > MAX_CITATIONS:
-        raise TooLarge(f"A proposal can cite at most {MAX_CITATIONS} outcomes or tags.")
     with changing(keep, soul) as unit, unit.acting_as(as_agent(keep.actor)):
         path, edits = governed_path(unit, file), Edits(unit)
         if add is not None:
@@ -66,9 +64,16 @@ def propose(
             Source.SELF_EDIT,
             reason,
             dry_run=dry_run,
-            cites=tuple(require_name(cite, "evidence") for cite in evidence),
+            cites=citations(evidence),
             session=require_name(session, "session") if session else None,
         )
+
+
+def citations(evidence: Sequence[str]) -> tuple[str, ...]:
+    given = [evidence] if isinstance(evidence, str) else evidence
+    if len(given) > MAX_CITATIONS:
+        raise TooLarge(f"A proposal can cite at most {MAX_CITATIONS} outcomes or tags.")
+    return tuple(require_name(cite, "evidence") for cite in given)
 
 
 @operation
