@@ -109,7 +109,7 @@ async def test_erased_text_is_in_no_byte_and_the_journal_still_verifies(
 
 
 @pytest.mark.anyio
-async def test_an_erased_fact_leaves_no_byte_in_the_turn_that_stated_it(soul, tell, home):
+async def test_erased_text_is_in_no_byte_of_the_turn_that_stated_a_fact(soul, tell, home):
     said = "I'm allergic to kumquats and I live in Oslo"
     await soul.context().ingest("user", said)
     allergy, _ = (await tell(said)).facts
