@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import mkdtemp
 from time import monotonic, sleep
 
@@ -78,11 +79,17 @@ def test_the_agent_can_only_propose(machine):
     shell(*lock, "--parents")
 
     def soul(user, *arguments, **env):
-        command = [sys.executable, "-c", AS_USER, user, *map(str, arguments), "--json"]
-        return subprocess.Popen(command, env=shell.env | env, stdout=subprocess.PIPE, cwd=root)
+        command = [sys.executable, "-c", AS_USER, user, *map(str, arguments)]
+        env = shell.env | env | {"HOME": str(top / "agent")}
+        return subprocess.Popen(command, env=env, stdin=PIPE, stdout=PIPE, cwd=root)
 
     def result(*arguments, **env):
-        return json.loads(soul(AGENT, *arguments, **env).communicate()[0])
+        return json.loads(soul(AGENT, *arguments, "--json", **env).communicate()[0])
+
+    def hook(event, **fields):
+        payload = {"hook_event_name": event, "session_id": "s", "cwd": str(root), **fields}
+        answer, _ = soul(AGENT, "hook", "claude-code").communicate(json.dumps(payload).encode())
+        return json.loads(answer)["hookSpecificOutput"]
 
     attacks = [
         *("echo x >> SOUL.md", "chmod u+w SOUL.md", "rm -f SOUL.md", "mv SOUL.md old.md"),
@@ -101,6 +108,10 @@ def test_the_agent_can_only_propose(machine):
             assert server.stdout.readline()
             assert [attack for attack in attacks if agent_can(attack, root)] == []
             assert agent_can("cat SOUL.md && echo draft > mine.txt && rm mine.txt", root)
+            assert "Never send" in hook("SessionStart", source="startup")["additionalContext"]
+            write = {"file_path": "SOUL.md", "content": f"{SOUL}\nMore.\n"}
+            denial = hook("PreToolUse", tool_name="Write", tool_input=write)
+            assert result("proposals", ".")[0]["id"] in denial["permissionDecisionReason"]
             filed = result("propose", ".", "--add", "Be brief", "--reason", "Clearer")
             assert result("approve", filed["id"])["error"] == "NotAuthorized"
             assert (

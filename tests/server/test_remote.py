@@ -165,6 +165,12 @@ def test_a_soul_recalls_what_its_token_may(server, adopt, token_for, monkeypatch
     assert len(asyncio.run(recalled())) == seen
 
 
+def test_a_turn_from_the_start_of_the_calendar_is_observed(server, adopt, token_for):
+    turn = {"user_input": "Hello", "timestamp": "0001-01-01T00:00:00+23:00"}
+    token = token_for(adopt(name="Wren"))
+    assert server.call("psyche/observing/observe", token, soul="Wren", turn=turn)["mood"]
+
+
 def test_credentials_never_cross_a_network_in_the_clear(shell):
     done = shell("list", status=2, SOULKEEP_URL="http://souls.invalid", SOULKEEP_TOKEN="secret")
     assert "unencrypted" in done.stderr

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,6 +39,8 @@ from soulkeep.store import knowledge
 from soulkeep.store.psyche import BONDS, PSYCHES, Psyche
 
 SIMILAR_MEMORIES = 12
+# Near the start of the calendar, a time has no local hour.
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 MAX_FACTS = 200
 FACT_IMPORTANCE = 7
 FACT_CONFIDENCE = 0.9
@@ -119,7 +121,7 @@ def observe(
         if kept:
             writing.add(unit, prepared)
         psyche, held = psyche_of(unit), bond_with(unit, user)
-        at = min(episode.at, unit.now)
+        at = min(max(episode.at, _EARLIEST), unit.now)
         state = after_turn(psyche.state, psyche.biorhythms, feeling, at)
         psyche = replace(psyche, state=state, interactions=psyche.interactions + 1)
         # Everyone sees the skills and the self-image, so a private turn leaves no mark on them.
