@@ -99,7 +99,7 @@ def test_another_operator_sees_and_changes_nothing(keep, ask_all):
     answers = ask_all(*as_browser(sessions.begin(keep, "another passphrase").token))
     for (_, route), response in answers.items():
         own = 303 if route == "/audit/verify" else 200
-        assert response.status_code == (403 if "{" in route else own), route
+        assert response.status_code == (404 if "{" in route else own), route
         assert "pull requests" not in response.text
         assert "{" in route or "Wren" not in response.text
 

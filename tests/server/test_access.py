@@ -5,6 +5,7 @@ import json
 import os
 from datetime import timedelta
 from pathlib import Path
+from time import time
 
 import httpx2
 import pytest
@@ -255,3 +256,23 @@ def test_every_mcp_tool_has_only_the_agents_authority(server, keep, adopt, token
 
 def test_mcp_takes_no_operators_session(server, operator):
     assert server.request("POST", "/mcp", {}, sign_in(server)).status == 403
+
+
+def test_two_servers_spend_one_budget_for_an_mcp_session(server, shell, keep, adopt, token_for):
+    soul = str(adopt())
+    token, allowed = token_for(soul), rules.policy(keep, soul).claims.session
+
+    async def claims(url, count):
+        headers = {"authorization": f"Bearer {token}"}
+        async with (
+            httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False) as http,
+            Client(streamable_http_client(f"{url}/mcp", http_client=http)) as client,
+        ):
+            return [await client.call_tool("soul_outcome", {"success": True}) for _ in range(count)]
+
+    with running(shell.env) as second:
+        hour = time() // 3600
+        results = asyncio.run(claims(server.url, allowed)) + asyncio.run(claims(second.url, 1))
+    if hour != time() // 3600:
+        pytest.skip("a new hour, and so a new session, began meanwhile")
+    assert [result.is_error for result in results] == [False] * allowed + [True]
