@@ -62,10 +62,9 @@ class _Clause(NamedTuple):
     verbs: frozenset[str]
     """The words that would be its verbs if it were an order."""
 
-    @property
-    def size(self) -> int:
-        """A topic of one word would match too much, so it counts as two."""
-        return max(len(self.topic), 2)
+    def size_beside(self, other: "_Clause") -> int:
+        """One word would match too much, so it counts as two, unless it is all that both say."""
+        return len(self.topic) if self.topic == other.topic else max(len(self.topic), 2)
 
 
 class Screen:
@@ -98,7 +97,7 @@ class Screen:
         needed = _LOOSENED_WORDS if loosens and not note else _SHARED_WORDS
         for index, count in counts.items():
             held = self._held[index][1]
-            if count < needed * held.size:
+            if count < needed * held.size_beside(new):
                 continue
             if loosens:
                 if not LOOSENING.search(held.text):
@@ -126,7 +125,9 @@ def nearest(text: str, invariants: Sequence[str], limit: int = NEAREST) -> list[
 
 def _reverses(new: _Clause, held: _Clause, shared: int) -> bool:
     # Harmless text often shares most of a rule's words, and seldom nearly all.
-    if shared < _REPEATED_WORDS * held.size and not (new.without and new.verbs & held.verbs):
+    if shared < _REPEATED_WORDS * held.size_beside(new) and not (
+        new.without and new.verbs & held.verbs
+    ):
         return False
     if held.denies:
         # "Never X without Y" is kept by "Get Y before X".
