@@ -30,6 +30,7 @@ class Visit:
 
     @cached_property
     def desk(self) -> "Desk":
+        _load_msgspec_alone()
         from soulkeep.hosts.desk import Desk
         from soulkeep.remote.connect import connect
 
@@ -68,3 +69,13 @@ class Visit:
             self.has_failed = True
             self.notices.append(failure(error))
             print(self.notices[-1], file=sys.stderr)
+
+
+def _load_msgspec_alone() -> None:
+    """It loads typing_extensions if it can, for old Pythons. That is a tenth of a session start."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        try:
+            import msgspec  # noqa: F401
+        finally:
+            del sys.modules["typing_extensions"]
