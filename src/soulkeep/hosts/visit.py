@@ -11,6 +11,7 @@ from soulkeep.hosts.events import Answer, Event
 from soulkeep.hosts.place import Place
 from soulkeep.hosts.session import Session
 from soulkeep.hosts.wording import digest, failure
+from soulkeep.startup import load_msgspec_alone
 
 if TYPE_CHECKING:
     from soulkeep.hosts.desk import Desk
@@ -30,7 +31,7 @@ class Visit:
 
     @cached_property
     def desk(self) -> "Desk":
-        _load_msgspec_alone()
+        load_msgspec_alone()
         from soulkeep.hosts.desk import Desk
         from soulkeep.remote.connect import connect
 
@@ -69,13 +70,3 @@ class Visit:
             self.has_failed = True
             self.notices.append(failure(error))
             print(self.notices[-1], file=sys.stderr)
-
-
-def _load_msgspec_alone() -> None:
-    """It loads typing_extensions if it can, for old Pythons. That is a tenth of a session start."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        try:
-            import msgspec  # noqa: F401
-        finally:
-            del sys.modules["typing_extensions"]
