@@ -88,7 +88,9 @@ def measure(samples: list[Sample], size: int, folder: Path) -> None:
         )
         assert held == size, f"soul-protocol kept {held:,} memories"
 
-    questions = [q.text for sample in samples for q in sample.questions][::50]
+    # As many as the peer can answer in under a minute.
+    step = 10 if size <= OBSERVE_UP_TO else 50
+    questions = [q.text for sample in samples for q in sample.questions][::step]
     # No store holds these turns word for word, so neither product can skip them as repeats.
     texts = [" ".join(m.content.split()[::-1]) for m in samples[0].memories[:24]]
     turns = list(zip(texts[::2], texts[1::2], strict=True)) if size <= OBSERVE_UP_TO else []

@@ -47,16 +47,24 @@ async def timings(
         if package == "soul_protocol":
             await soul.save_local("saved")
 
+    async def time_of(work: Any) -> tuple[float, float]:
+        wall, cpu = time.perf_counter(), time.process_time()
+        await work
+        return time.perf_counter() - wall, time.process_time() - cpu
+
     async def median_time(action: Any, inputs: list[Any]) -> list[float]:
-        taken = []
-        for given in inputs:
-            wall, cpu = time.perf_counter(), time.process_time()
-            await action(given)
-            taken.append((time.perf_counter() - wall, time.process_time() - cpu))
+        taken = [await time_of(action(given)) for given in inputs]
         return [median(clock) for clock in zip(*taken[1:], strict=True)]
 
-    result = {"warm recall": await median_time(lambda q: soul.recall(q, limit=10), questions)}
-    return result | ({"durable observe": await median_time(observe, turns)} if turns else {})
+    warm = await median_time(lambda question: soul.recall(question, limit=10), questions)
+    if not turns:
+        return {"warm recall": warm}
+    observed = await median_time(observe, turns)
+    # Whatever `observe` has put off shows in the next recall.
+    after = await time_of(soul.recall(questions[0], limit=10))
+    clocks = zip(observed, after, warm, strict=True)
+    whole = [own + max(late - usual, 0) / len(turns) for own, late, usual in clocks]
+    return {"warm recall": warm, "durable observe": observed, "and its indexing": whole}
 
 
 if __name__ == "__main__":
