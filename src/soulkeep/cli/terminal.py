@@ -9,7 +9,7 @@ import click
 from soulkeep.errors import SoulkeepError
 
 # Control codes and direction overrides could redraw the terminal, or reorder what a reviewer reads.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
 _COLOURS = {
     **dict.fromkeys(("applied", "confirmed", "restored", "versioned", "ok"), "green"),
@@ -30,7 +30,9 @@ def paint(
 ) -> Styled:
     if isinstance(text, Styled):
         return text
-    safe = _UNSAFE.sub(lambda match: _code(match[0]), str(text))
+    safe = str(text)
+    if not safe.isprintable():
+        safe = re.sub(_UNSAFE, lambda match: _code(match[0]), safe)
     plain = not (colour or bold or dim)
     return Styled(safe if plain else click.style(safe, colour, bold=bold or None, dim=dim or None))
 

@@ -50,21 +50,19 @@ _GENERATED = frozenset(
     }
 )
 
-_INSTRUCTIONS = re.compile(
-    r"""(?:.*/)? (?:claude|agents|gemini) (?:\.local|\.override)? \.md
+_INSTRUCTIONS = r"""(?x)
+        (?:.*/)? (?:claude|agents|gemini) (?:\.local|\.override)? \.md
       | (?:heartbeat|bootstrap|boot|\.?hermes) (?:\.local|\.override)? \.md
       | \.(?:cursor|windsurf|cline)rules
       | (?:\.(?:claude|continue|cursor|windsurf)/rules|\.clinerules) /.+\.mdc?
       | \.github/ (?:copilot-instructions|instructions/.+\.instructions) \.md
-    """,
-    re.VERBOSE,
-)
+"""
 
 
 def is_loaded_by_name(path: str) -> bool:
     """Whether a host loads this file just for being there. Others are loaded by an import."""
     folded = path.lower()
-    is_loaded = folded in _NAMED or _INSTRUCTIONS.fullmatch(folded) is not None
+    is_loaded = folded in _NAMED or re.fullmatch(_INSTRUCTIONS, folded) is not None
     return is_loaded and folded not in _GENERATED
 
 

@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from soulkeep.identity.files import FileKind, kind_of
 from soulkeep.identity.text import plain
 
-_CODE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
-_IMPORT = re.compile(r"(?<![^\s(*_])@((?:\\ |[\w~./-])+)")
+_CODE = r"(?ms)^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`"
+_IMPORT = r"(?<![^\s(*_])@((?:\\ |[\w~./-])+)"
 
 
 def mentions_in(text: str) -> list[str]:
     """Everything written like an import outside code, as it is spelled."""
     if "@" not in text:
         return []
-    found = _IMPORT.findall(_CODE.sub(" ", plain(text)))
+    found = re.findall(_IMPORT, re.sub(_CODE, " ", plain(text)))
     return [name for raw in found if (name := raw.replace("\\ ", " ").rstrip("._"))]
 
 
